@@ -1,0 +1,60 @@
+// Package rig starts the real parts that tests run against. This package holds
+// what every rig needs and imports nothing of Muster; each part has a package
+// below it. Only tests and benchmarks import any of them.
+package rig
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// Patience bounds every wait in a test. It is long because it only has to tell
+// "never" from "slow machine".
+const Patience = 45 * time.Second
+
+// Root is the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+}
+
+// Need returns the path of a program, from .tools/bin or PATH. Without one the
+// test is Missing a part.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	for _, name := range []string{filepath.Join(Root(), ".tools", "bin", program), program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	Missing(t, program+" is not installed")
+	return ""
+}
+
+// Missing skips the test, saying why. Under CI=true it fails instead.
+func Missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s, and CI skips nothing", why)
+	}
+	t.Skip(why)
+}
+
+// Eventually waits until done reports true. what names the condition.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	giveUp := time.After(Patience)
+	poll := time.NewTicker(10 * time.Millisecond)
+	defer poll.Stop()
+	for !done() {
+		select {
+		case <-poll.C:
+		case <-giveUp:
+			t.Fatalf("waited %s in vain: %s", Patience, what)
+		}
+	}
+}
