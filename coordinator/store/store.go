@@ -1,0 +1,162 @@
+// Package store says what the coordinator needs of a database: records that
+// change by compare-and-set, several at once, and messages between nodes. It
+// knows nothing of what records mean, so a feature written against it works on
+// every store. It imports nothing of Muster.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+var (
+	// ErrConflict means that a commit expected other stamps or another epoch,
+	// and changed nothing.
+	ErrConflict = errors.New("the records changed meanwhile")
+	// ErrUnavailable wraps every failure to reach or write the store. A commit
+	// that fails so may still have happened.
+	ErrUnavailable = errors.New("the store is unavailable")
+)
+
+// Server is the "game" whose records belong to the whole server. No real game
+// can have this id.
+const Server = "@server"
+
+// Key names a record within a game. Kind is a lower-case word chosen by the
+// code; ID is any text.
+type Key struct{ Kind, ID string }
+
+// Stamp identifies the commit that last wrote a record; zero means no record.
+// Stamps are random rather than counted, so that a store which loses writes
+// cannot give two different values the same one.
+type Stamp uint64
+
+// NewStamp returns a stamp for one commit.
+func NewStamp() Stamp { return Stamp(rand.Uint64() | 1) }
+
+// Epoch names one unbroken life of a game's records. It changes whenever
+// acknowledged writes may have been lost: at a restart, failover or flush.
+type Epoch string
+
+// Value is what a record holds. It must never change once written, because a
+// store may keep the value itself, encode it later on another goroutine, and
+// hand it back to readers in place of its Bytes.
+type Value interface {
+	MarshalBinary() ([]byte, error)
+}
+
+// Bytes is a value that is already encoded.
+type Bytes []byte
+
+// MarshalBinary returns b.
+func (b Bytes) MarshalBinary() ([]byte, error) { return b, nil }
+
+// Record is a key as it was read. An absent one has no Stamp and a nil Value.
+type Record struct {
+	Key   Key
+	Stamp Stamp
+	Value Value
+	// Expires is zero for a record that is kept for good. Only Scan sets it.
+	Expires time.Time
+}
+
+// Write sets a record, or deletes it when Value is nil. With a TTL, the record
+// is absent once that has passed.
+type Write struct {
+	Key   Key
+	Value Value
+	TTL   time.Duration
+}
+
+// Message goes to every node that listens to its topic at that moment.
+type Message struct {
+	Topic   string
+	Payload []byte
+}
+
+// Commit is a change to one game's records that happens whole or not at all.
+// One without writes only checks its expectations.
+type Commit struct {
+	Game string
+	// Epoch, unless empty, must be the game's current one.
+	Epoch Epoch
+	// Expect holds the stamps that the change was worked out from.
+	Expect map[Key]Stamp
+	// Stamp is given to every write; take it from NewStamp. It also lets a store
+	// recognise a commit that it is sent twice, and answer as the first time.
+	Stamp  Stamp
+	Writes []Write
+	// Messages are published if the commit happens, in the order of commits.
+	Messages []Message
+	// Durable asks a store that writes behind to reach its disk before answering.
+	Durable bool
+}
+
+// Listener receives a node's messages. Its methods are called one at a time,
+// and must not block.
+type Listener interface {
+	Receive(Message)
+	// Resync says that messages may have been missed, or an epoch has changed,
+	// and that the store can be reached again.
+	Resync()
+}
+
+// Store is safe for concurrent use. No call takes more than about two seconds
+// to fail, Scan aside.
+type Store interface {
+	// Get reads records of one game at one instant, in the order asked. With no
+	// keys it reads the epoch alone.
+	Get(ctx context.Context, game string, keys ...Key) ([]Record, Epoch, error)
+	// Commit applies c, or returns ErrConflict.
+	Commit(ctx context.Context, c Commit) error
+	// Scan visits a game's records of one kind, or of every kind if that is
+	// empty, in no order, at a cost that follows their number. A record that
+	// exists throughout is visited at least once. visit may use the store.
+	Scan(ctx context.Context, game, kind string, visit func(Record) error) error
+	// Games lists every game that has records, Server included. It may also
+	// list one whose records are gone.
+	Games(ctx context.Context) ([]string, error)
+
+	// Count adds n to a counter that every node shares and that starts again a
+	// window after its first addition. It returns the total and the time left.
+	// Adding zero only reads. Counters need not survive a restart.
+	Count(ctx context.Context, name string, n int64, window time.Duration) (int64, time.Duration, error)
+
+	// Publish queues a message without blocking. One caller's messages keep
+	// their order. They are dropped while the store is away or the queue is full.
+	Publish(Message)
+	// Listen delivers the topics' messages from when it returns until ctx ends.
+	Listen(ctx context.Context, l Listener, topics ...string) error
+
+	// Shared reports whether other processes can use this store too.
+	Shared() bool
+	// Ping returns why the store cannot take a commit now, if it cannot.
+	Ping(ctx context.Context) error
+	// Close writes what is still to be written.
+	Close() error
+}
+
+// JSON encodes v as a value. It panics on a type that JSON cannot hold.
+func JSON(v any) Value {
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return Bytes(encoded)
+}
+
+// Decode reads a JSON record into a T of the caller's own; nil if it is absent.
+func Decode[T any](r Record) (*T, error) {
+	if r.Value == nil {
+		return nil, nil
+	}
+	encoded, err := r.Value.MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	v := new(T)
+	return v, json.Unmarshal(encoded, v)
+}
