@@ -1,0 +1,103 @@
+// Package api is how every handler reads a request and writes a reply, so that
+// all of them refuse bad input in the same words. It imports protocol and store.
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+)
+
+// Decode reads one JSON object into v, and refuses fields that v lacks. Numbers
+// in an `any` become json.Number.
+func Decode(data []byte, v any) error {
+	if !utf8.Valid(data) {
+		return protocol.Errorf(protocol.BadRequest, "the request is not UTF-8; encode it as UTF-8")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	decoder.UseNumber()
+	if err := decoder.Decode(v); err != nil {
+		return Explain(err)
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return protocol.Errorf(protocol.BadRequest, "there is more after the JSON object; send one object at a time")
+	}
+	return nil
+}
+
+// Explain turns an error of encoding/json into one for whoever wrote the request.
+func Explain(err error) *protocol.Error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return protocol.Errorf(protocol.BadRequest, "the request must be a JSON object")
+		}
+		return protocol.Errorf(protocol.BadRequest, "%s must be %s", embedded.ReplaceAllString(wrong.Field, ""), describe(wrong.Type))
+	}
+	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return protocol.Errorf(protocol.BadRequest, "unknown field %.80s; remove it or check its spelling", field)
+	}
+	if errors.Is(err, io.EOF) {
+		return protocol.Errorf(protocol.BadRequest, "the request is empty; send a JSON object")
+	}
+	return protocol.Errorf(protocol.BadRequest, "the request is not valid JSON: %.200s", err)
+}
+
+// embedded matches the names of embedded structs in a field's path, which mean
+// nothing on the wire.
+var embedded = regexp.MustCompile(`\b[A-Z]\w*\.`)
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Float32, reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	}
+	return "a whole number"
+}
+
+var gameID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// CheckGame refuses what cannot be a game's id.
+func CheckGame(id string) error {
+	if !gameID.MatchString(id) {
+		return protocol.Errorf(protocol.BadRequest,
+			"game must be 1 to 64 letters, digits, dots, dashes or underscores, beginning with a letter or digit")
+	}
+	return nil
+}
+
+// RateLimited refuses what may be tried again after wait.
+func RateLimited(what string, wait time.Duration) *protocol.Error {
+	refusal := protocol.Errorf(protocol.RateLimited, "too many %s; wait for retry_after_ms", what)
+	refusal.RetryAfterMS = wait.Milliseconds() + 1
+	return refusal
+}
+
+// Refusal is what a player is told of err. Only a *protocol.Error speaks for
+// itself: any other may hold addresses or paths.
+func Refusal(err error) *protocol.Error {
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		return refusal
+	}
+	if errors.Is(err, store.ErrUnavailable) {
+		return protocol.Errorf(protocol.Unavailable, "the server cannot reach its store; try again shortly")
+	}
+	return protocol.Errorf(protocol.Unavailable, "the server could not do that; try again shortly")
+}
