@@ -1,0 +1,3 @@
+#!/bin/bash
+set -euo pipefail
+npm run --silent check

@@ -1,0 +1,15 @@
+/** A refusal from the server, or a call that the SDK could not carry out. */
+export class MusterError extends Error {
+  /**
+   * @param {string} code an error code of the protocol, such as "lobby_full"
+   * @param {string} message
+   * @param {number} [retryAfterMs]
+   */
+  constructor(code, message, retryAfterMs = 0) {
+    super(message);
+    this.name = "MusterError";
+    this.code = code;
+    /** How long to wait after "rate_limited". */
+    this.retryAfterMs = retryAfterMs;
+  }
+}
