@@ -1,0 +1,77 @@
+package lobby
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// The bounds of a lobby's contents.
+const (
+	MaxMembers = 250
+
+	maxData       = 32 << 10
+	maxMemberData = 4 << 10
+	maxKeys       = 128
+	maxKey        = 255
+	maxPlayerID   = 128
+	maxBans       = 1000
+	maxEscrows    = 1000
+	maxWait       = time.Hour
+	maxBusy       = time.Minute
+)
+
+func checkOneOf(field, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return refuse("bad_request", "%s is %.40q; use one of %s", field, value, strings.Join(allowed, ", "))
+}
+
+func checkSpan(field string, span, most time.Duration) error {
+	if span < 0 || span > most {
+		return refuse("bad_request", "%s must be from 0 to %.0f", field, most.Seconds())
+	}
+	return nil
+}
+
+func checkPlayers(field string, players ...string) error {
+	if len(players) > MaxMembers {
+		return refuse("too_large", "%s lists %d players; list at most %d", field, len(players), MaxMembers)
+	}
+	for _, player := range players {
+		if player == "" || written(player) > maxPlayerID {
+			return refuse("bad_request", "%s needs a player's id", field)
+		}
+	}
+	return nil
+}
+
+// checkSettings holds what Create and Update may set to the same rules.
+func (c *change) checkSettings() error {
+	if c.Capacity < 1 || c.Capacity > MaxMembers {
+		return refuse("bad_request", "capacity must be from 1 to %d", MaxMembers)
+	}
+	if taken := c.Capacity - c.OpenSeats(); c.Capacity < taken {
+		return refuse("bad_request", "capacity must be at least %d, the seats that are taken or reserved", taken)
+	}
+	return firstError(
+		checkOneOf("kind", c.Kind, Game, Party),
+		checkOneOf("visibility", c.Visibility, Public, Friends, Private, Invisible),
+		checkOneOf("topology", c.Topology, Star, Mesh),
+		checkOneOf("on_host_loss", c.OnHostLoss, Migrate, CloseWithHost),
+		checkSpan("grace_seconds", c.Grace, maxWait),
+		checkSpan("host_wait_seconds", c.HostWait, maxWait),
+		checkPlayers("heirs", c.Heirs...),
+		checkRoom("the lobby's data", maxData, c.Data, c.PrivateData),
+	)
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
