@@ -21,3 +21,68 @@ type Session struct {
 	ExpiresAt    time.Time `json:"expires_at"`
 	RefreshToken string    `json:"refresh_token"`
 }
+
+// Ways to sign in.
+const (
+	MethodGuest    = "guest"
+	MethodPassword = "password"
+	MethodSteam    = "steam"
+	MethodOIDC     = "oidc"
+	MethodCustom   = "custom"
+)
+
+// Proof shows who a player is to one sign-in method: Username and Password,
+// Steam's Ticket, or an IDToken from an OIDC provider or the studio's backend.
+type Proof struct {
+	Username string `json:"username,omitempty"`
+	Password string `json:"password,omitempty"`
+	Ticket   string `json:"ticket,omitempty"`
+	IDToken  string `json:"id_token,omitempty"`
+}
+
+// SignIn is POST /v1/auth/register, login, steam, oidc and custom.
+type SignIn struct {
+	Game string `json:"game"`
+	Name string `json:"name,omitempty"`
+	Proof
+}
+
+// LinkLogin is POST /v1/auth/link.
+type LinkLogin struct {
+	Method string `json:"method"`
+	Proof
+}
+
+// Login is one way into an account, and the request of POST /v1/auth/unlink.
+type Login struct {
+	Method string `json:"method"`
+	// Provider names the OIDC provider.
+	Provider string `json:"provider,omitempty"`
+	// Subject is the username, or the player's id at the provider. A guest's
+	// device has none.
+	Subject string `json:"subject,omitempty"`
+}
+
+// Account answers GET /v1/auth/account and the routes that change it.
+type Account struct {
+	Player    Player    `json:"player"`
+	Guest     bool      `json:"guest"`
+	Logins    []Login   `json:"logins"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Rename is POST /v1/auth/rename.
+type Rename struct {
+	Name string `json:"name"`
+}
+
+// ChangePassword is POST /v1/auth/password.
+type ChangePassword struct {
+	Password    string `json:"password"`
+	NewPassword string `json:"new_password"`
+}
+
+// DeleteAccount is POST /v1/auth/delete. An account with a password needs it.
+type DeleteAccount struct {
+	Password string `json:"password,omitempty"`
+}

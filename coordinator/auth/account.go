@@ -1,0 +1,108 @@
+package auth
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+)
+
+// format is the version of every record that this package stores.
+const format = 1
+
+// idBytes keeps ids short, since they are in most frames, yet too many to collide.
+const idBytes = 12
+
+func newID() string {
+	var id [idBytes]byte
+	_, _ = rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
+
+// account is all that is stored of a player, so that one read decides a hello and
+// one commit changes anything.
+type account struct {
+	Version int       `json:"v"`
+	ID      string    `json:"id"`
+	Name    string    `json:"name,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	Seen    time.Time `json:"seen,omitzero"`
+	Logins  []login   `json:"logins,omitempty"`
+	// Password is the Argon2id hash, in PHC form.
+	Password string `json:"password,omitempty"`
+	Ban      *Ban   `json:"ban,omitempty"`
+	// Deleted marks what is left of an account until its last token has expired.
+	Deleted bool `json:"deleted,omitempty"`
+
+	Sessions []session `json:"sessions,omitempty"`
+	// Ended is the highest id of a session that was ended. One above it that is
+	// not in Sessions was lost by the store, and still holds.
+	Ended sessionID `json:"ended,omitempty"`
+}
+
+func newAccount(id, name string, now time.Time) *account {
+	if name == "" {
+		name = "Player " + strings.ToUpper(id[:4])
+	}
+	return &account{Version: format, ID: id, Name: name, Created: now.UTC().Truncate(time.Second)}
+}
+
+func accountKey(id string) store.Key { return store.Key{Kind: "account", ID: id} }
+
+// login is one way into an account. A record under its key names the account.
+type login struct {
+	protocol.Login
+	// Match is what a sign-in is looked up by: a device's hash, a folded username,
+	// or an id at a provider.
+	Match string `json:"match"`
+}
+
+func (l login) key() store.Key { return store.Key{Kind: "login", ID: l.Method + ":" + l.Match} }
+
+type loginRecord struct {
+	Version  int    `json:"v"`
+	PlayerID string `json:"player_id"`
+}
+
+func (a *account) player() protocol.Player { return protocol.Player{ID: a.ID, Name: a.Name} }
+
+func (a *account) guest() bool {
+	return !slices.ContainsFunc(a.Logins, func(l login) bool { return l.Method != protocol.MethodGuest })
+}
+
+// life is how long the account is kept if nobody uses it; zero is for good. It
+// outlasts every token, so a good token without an account means a lost write.
+func (a *account) life(cfg Config, now time.Time) time.Duration {
+	life := cfg.GuestTTL
+	switch {
+	case a.Deleted:
+		return cfg.RefreshTTL
+	case !a.guest(), a.Ban.holds(now) && a.Ban.Until.IsZero():
+		return 0
+	case len(a.Logins) == 0:
+		// Nothing but a refresh token can bring this guest back.
+		life = min(life, cfg.RefreshTTL)
+	}
+	if a.Ban.holds(now) {
+		life += a.Ban.Until.Sub(now)
+	}
+	return life
+}
+
+// cleanName returns a display name without stray spaces; empty if none was given.
+func cleanName(name string) (string, error) {
+	name = strings.TrimSpace(strings.TrimPrefix(name, "\ufeff"))
+	if utf8.RuneCountInString(name) > protocol.MaxNameLength {
+		return "", protocol.Errorf(protocol.TooLarge, "name is over the limit of %d characters; shorten it", protocol.MaxNameLength)
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return "", protocol.Errorf(protocol.BadRequest, "name holds a control character, such as a line break; remove it")
+	}
+	return name, nil
+}

@@ -1,0 +1,82 @@
+// Package auth knows who players are: it keeps accounts, signs players in, and
+// alone holds password hashes and private keys. Local does the work, and Gateway
+// reaches a Local in another process. It imports protocol, token, store and
+// metrics, and knows nothing of lobbies.
+package auth
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/token"
+)
+
+// Identity is whom a session token speaks for.
+type Identity struct {
+	Game, PlayerID, Name string
+	// SessionID names the sign-in that the token descends from.
+	SessionID string
+}
+
+// Service is the auth role as a coordinator sees it.
+type Service interface {
+	// Handler serves /v1/auth/… and /.well-known/jwks.json. Whoever mounts it
+	// applies CORS and a rate for each address, and passes the caller's address
+	// with api.WithAddress.
+	http.Handler
+	// Authenticate checks a session token, and that its session has not ended nor
+	// its player been banned or deleted. It reads one record.
+	Authenticate(ctx context.Context, token string) (Identity, error)
+	// OnRevoke sets what to call when a request through this Service takes access
+	// away. Other nodes are not told: closing connections everywhere is revoked's job.
+	OnRevoke(revoked func(context.Context, Revocation))
+
+	// Keys returns the public keys of both kinds of token.
+	Keys(ctx context.Context) (token.Keys, error)
+	// SignTicket signs a join ticket.
+	SignTicket(ctx context.Context, ticket token.Ticket) (string, error)
+	// VerifyTicket checks a join ticket's signature and dates.
+	VerifyTicket(ctx context.Context, ticket string) (token.Ticket, error)
+}
+
+// Reason says why access was taken away.
+type Reason string
+
+// The reasons for a Revocation.
+const (
+	Banned    Reason = "banned"
+	Deleted   Reason = "deleted"
+	SignedOut Reason = "signed_out"
+)
+
+// Revocation says that a player's live connection must end.
+type Revocation struct {
+	Game, PlayerID string
+	Reason         Reason
+	// SessionIDs narrows it to connections with one of these Identity.SessionID.
+	// Empty means any.
+	SessionIDs []string
+}
+
+// Ban keeps a player out of a game.
+type Ban struct {
+	// Reason is shown to the player.
+	Reason string `json:"reason,omitempty"`
+	// Until is zero for a ban that never ends.
+	Until time.Time `json:"until,omitzero"`
+}
+
+func (b *Ban) holds(now time.Time) bool { return b != nil && (b.Until.IsZero() || now.Before(b.Until)) }
+
+func (b *Ban) refusal() error {
+	message := "this player is banned"
+	if !b.Until.IsZero() {
+		message += " until " + b.Until.UTC().Format(time.RFC3339)
+	}
+	if b.Reason != "" {
+		message += ": " + b.Reason
+	}
+	return &protocol.Error{Code: protocol.Banned, Message: message}
+}

@@ -1,0 +1,57 @@
+package auth
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Config is the auth role's settings. Its zero value works.
+type Config struct {
+	// TokenTTL is how long a session token lasts: an hour.
+	TokenTTL time.Duration `yaml:"token_ttl,omitempty"`
+	// RefreshTTL is how long an unused refresh token lasts: 30 days.
+	RefreshTTL time.Duration `yaml:"refresh_ttl,omitempty"`
+	// GuestTTL is how long an unused guest is kept: 90 days.
+	GuestTTL time.Duration `yaml:"guest_ttl,omitempty"`
+
+	// Games holds each game's sign-in settings by its id. With none, any valid id
+	// is a game.
+	Games         map[string]SignIn     `yaml:"-"`
+	RateLimitsOff bool                  `yaml:"-"`
+	Log           *slog.Logger          `yaml:"-"`
+	Registerer    prometheus.Registerer `yaml:"-"`
+}
+
+// SignIn is how one game's players may sign in.
+type SignIn struct {
+	// Methods lists those allowed. Empty allows guest, password and every provider
+	// that is set up.
+	Methods []string `yaml:"methods,omitempty"`
+}
+
+const day = 24 * time.Hour
+
+// WithDefaults returns the settings in force.
+func (c Config) WithDefaults() Config {
+	c.TokenTTL = cmp.Or(c.TokenTTL, time.Hour)
+	c.GuestTTL = cmp.Or(c.GuestTTL, 90*day)
+	c.RefreshTTL = cmp.Or(c.RefreshTTL, 30*day)
+	c.Log = cmp.Or(c.Log, slog.Default())
+	return c
+}
+
+// Check returns what is wrong with the settings, naming the key.
+func (c Config) Check() error {
+	c = c.WithDefaults()
+	if c.TokenTTL < time.Second {
+		return errors.New("auth.token_ttl must be at least 1s")
+	}
+	if c.RefreshTTL < c.TokenTTL || c.GuestTTL < c.TokenTTL {
+		return errors.New("auth.refresh_ttl and auth.guest_ttl must be at least auth.token_ttl")
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package auth
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/coordinator/token"
+)
+
+const (
+	keysTopic = "auth.keys"
+	// syncEvery catches a lost message about new keys.
+	syncEvery = 30 * time.Second
+	// overlapMargin covers a node that signs with an old key until its next sync.
+	overlapMargin = 5 * time.Minute
+)
+
+var (
+	ringKey        = store.Key{Kind: "keys", ID: "ring"}
+	errWrongSecret = errors.New("the signing keys in the store were sealed with another secret; " +
+		"set MUSTER_SECRET to the one that this store was first used with")
+)
+
+type sealedRing struct {
+	Version int    `json:"v"`
+	Sealed  []byte `json:"sealed"`
+}
+
+// keyring keeps this node's keys and the store's the same.
+type keyring struct {
+	store   store.Store
+	seal    cipher.AEAD
+	overlap time.Duration
+	stale   chan struct{}
+	flights singleflight.Group
+
+	syncing sync.Mutex // held by whoever writes current
+	current atomic.Pointer[heldRing]
+}
+
+func openKeyring(ctx context.Context, st store.Store, s secret, cfg Config) (*keyring, error) {
+	block, err := aes.NewCipher(s.derive("keys"))
+	if err != nil {
+		return nil, err
+	}
+	k := &keyring{store: st, overlap: cfg.TokenTTL + overlapMargin, stale: make(chan struct{}, 1)}
+	if k.seal, err = cipher.NewGCMWithRandomNonce(block); err != nil {
+		return nil, err
+	}
+	k.current.Store(&heldRing{})
+	if err := st.Listen(ctx, k, keysTopic); err != nil {
+		return nil, err
+	}
+	if _, err := k.signer(ctx, forSessions); err != nil {
+		return nil, err
+	}
+	go func() {
+		tick := time.NewTicker(syncEvery)
+		defer tick.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick.C:
+			case <-k.stale:
+			}
+			if err := k.sync(ctx, nil); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+				cfg.Log.Error("cannot read the signing keys", "error", err)
+			}
+		}
+	}()
+	return k, nil
+}
+
+// Receive implements store.Listener.
+func (k *keyring) Receive(store.Message) { k.Resync() }
+
+// Resync implements store.Listener.
+func (k *keyring) Resync() {
+	select {
+	case k.stale <- struct{}{}:
+	default:
+	}
+}
+
+func (k *keyring) held() *heldRing { return k.current.Load() }
+
+// signer returns the key for u, which is made when it is first needed: an RSA key
+// takes long enough to slow a start.
+func (k *keyring) signer(ctx context.Context, u use) (*signingKey, error) {
+	if key := k.held().newest(u); key != nil {
+		return key, nil
+	}
+	_, err, _ := k.flights.Do(string(u), func() (any, error) {
+		key, err := generateKey(u)
+		if err != nil {
+			return nil, err
+		}
+		return nil, k.sync(context.WithoutCancel(ctx), func(r ring) ring {
+			if r.newest(u) != nil {
+				return r
+			}
+			return r.add(key, time.Now())
+		})
+	})
+	return k.held().newest(u), err
+}
+
+// sync merges the store's keys with this node's, applies change if there is one,
+// and leaves both with the result.
+func (k *keyring) sync(ctx context.Context, change func(ring) ring) error {
+	k.syncing.Lock()
+	defer k.syncing.Unlock()
+	return retry(func() error {
+		records, _, err := k.store.Get(ctx, store.Server, ringKey)
+		if err != nil {
+			return err
+		}
+		stored, err := k.unseal(records[0])
+		if err != nil {
+			return err
+		}
+		merged := k.held().merge(stored, time.Now(), k.overlap)
+		if change != nil {
+			merged = change(merged)
+		}
+		if !merged.equal(stored) {
+			plain, _ := json.Marshal(merged)
+			err := k.store.Commit(ctx, store.Commit{
+				Game: store.Server, Stamp: store.NewStamp(), Durable: true,
+				Expect:   map[store.Key]store.Stamp{ringKey: records[0].Stamp},
+				Writes:   []store.Write{{Key: ringKey, Value: store.JSON(sealedRing{format, k.seal.Seal(nil, nil, plain, nil)})}},
+				Messages: []store.Message{{Topic: keysTopic}},
+			})
+			if err != nil {
+				return err
+			}
+		}
+		held, err := merged.hold()
+		if err == nil {
+			k.current.Store(held)
+		}
+		return err
+	})
+}
+
+func (k *keyring) unseal(record store.Record) (ring, error) {
+	sealed, err := store.Decode[sealedRing](record)
+	if sealed == nil || err != nil {
+		return nil, err
+	}
+	if sealed.Version != format {
+		return nil, fmt.Errorf("the signing keys are in format %d, which needs a newer Muster", sealed.Version)
+	}
+	plain, err := k.seal.Open(nil, nil, sealed.Sealed, nil)
+	if err != nil {
+		return nil, errWrongSecret
+	}
+	var r ring
+	return r, json.Unmarshal(plain, &r)
+}
+
+// verify checks a token, and looks in the store before it refuses one whose key
+// another node may just have made. Such looks share one read, so forged tokens
+// cost the store no more than real ones.
+func verify[T any](ctx context.Context, k *keyring, raw string, check func(token.Keys, string, time.Time) (T, error)) (T, error) {
+	claims, err := check(k.held().public, raw, time.Now())
+	// The first look may join a read that began before the key was written.
+	for looks := 0; looks < 2 && errors.Is(err, token.ErrUnknownKey); looks++ {
+		if _, err, _ := k.flights.Do("sync", func() (any, error) { return nil, k.sync(context.WithoutCancel(ctx), nil) }); err != nil {
+			return claims, err
+		}
+		claims, err = check(k.held().public, raw, time.Now())
+	}
+	return claims, err
+}

@@ -1,0 +1,138 @@
+package auth
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/hmac"
+	"crypto/rsa"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/coordinator/token"
+	"github.com/muster-net/muster/metrics"
+)
+
+// Local is the auth role in this process.
+type Local struct {
+	http.Handler
+	revoker
+	cfg     Config
+	store   store.Store
+	secret  secret
+	keys    *keyring
+	metrics *metrics.Auth
+}
+
+var _ Service = (*Local)(nil)
+
+// New starts the auth role, which runs until ctx ends. Every node on one store
+// needs the same secret.
+func New(ctx context.Context, st store.Store, sharedSecret []byte, cfg Config) (*Local, error) {
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	if len(sharedSecret) == 0 {
+		return nil, errors.New("the auth role needs a secret; set MUSTER_SECRET")
+	}
+	cfg = cfg.WithDefaults()
+	l := &Local{cfg: cfg, store: st, secret: sharedSecret, metrics: metrics.NewAuth(cfg.Registerer)}
+	var err error
+	if l.keys, err = openKeyring(ctx, st, l.secret, cfg); err != nil {
+		return nil, err
+	}
+	l.Handler = l.routes()
+	return l, nil
+}
+
+// Authenticate implements Service.
+func (l *Local) Authenticate(ctx context.Context, raw string) (Identity, error) {
+	if raw == "" {
+		return Identity{}, protocol.Errorf(protocol.Unauthorized, "token is missing; sign in, and send the reply's token")
+	}
+	session, err := verify(ctx, l.keys, raw, token.Keys.VerifySession)
+	if errors.Is(err, token.ErrUnknownKey) {
+		if _, err := l.keys.held().withdrawn.VerifySession(raw, time.Now()); !errors.Is(err, protocol.Unauthorized) {
+			return Identity{}, protocol.Errorf(protocol.TokenExpired, "token's key was withdrawn; get another from /v1/auth/refresh")
+		}
+	}
+	if err != nil {
+		return Identity{}, err
+	}
+	if _, err := l.game(session.Game); err != nil {
+		return Identity{}, protocol.Errorf(protocol.Unauthorized, "token is for a game that this server no longer has")
+	}
+	who := Identity{Game: session.Game, PlayerID: session.Player.ID, Name: session.Player.Name, SessionID: session.ID}
+	a, err := l.begin(ctx, who.Game).account(who.PlayerID)
+	if err != nil {
+		return Identity{}, err
+	}
+	if a == nil {
+		// Deleting leaves a record, so the store has lost this one: no fault of the player's.
+		return who, nil
+	}
+	who.Name = a.Name
+	return who, a.admits(who.SessionID, time.Now())
+}
+
+// Keys implements Service.
+func (l *Local) Keys(ctx context.Context) (token.Keys, error) {
+	// A host that fetches the keys before the first ticket must get that ticket's key.
+	if _, err := l.keys.signer(ctx, forTickets); err != nil {
+		return nil, err
+	}
+	return l.keys.held().public, nil
+}
+
+// SignTicket implements Service.
+func (l *Local) SignTicket(ctx context.Context, ticket token.Ticket) (string, error) {
+	key, err := l.keys.signer(ctx, forTickets)
+	if err != nil {
+		return "", err
+	}
+	return ticket.Sign(key.ID, key.private.(*rsa.PrivateKey))
+}
+
+// VerifyTicket implements Service.
+func (l *Local) VerifyTicket(ctx context.Context, raw string) (token.Ticket, error) {
+	return verify(ctx, l.keys, raw, token.Keys.VerifyTicket)
+}
+
+func (l *Local) signSession(ctx context.Context, session token.Session) (string, error) {
+	key, err := l.keys.signer(ctx, forSessions)
+	if err != nil {
+		return "", err
+	}
+	return session.Sign(key.ID, key.private.(*ecdsa.PrivateKey))
+}
+
+// revoker holds the function that OnRevoke set.
+type revoker struct {
+	revoked atomic.Pointer[func(context.Context, Revocation)]
+}
+
+// OnRevoke implements Service.
+func (r *revoker) OnRevoke(revoked func(context.Context, Revocation)) { r.revoked.Store(&revoked) }
+
+func (r *revoker) revoke(ctx context.Context, revocation Revocation) {
+	if revoked := r.revoked.Load(); revoked != nil {
+		// The change is made, so a caller who hangs up must not stop its effect.
+		(*revoked)(context.WithoutCancel(ctx), revocation)
+	}
+}
+
+// secret is what the nodes of the auth role share.
+type secret []byte
+
+// derive returns 32 bytes that only a holder of the secret can work out, and that
+// differ for every purpose and list of parts.
+func (s secret) derive(purpose string, parts ...string) []byte {
+	mac := hmac.New(sha256.New, s)
+	_ = json.NewEncoder(mac).Encode(append([]string{"muster auth", purpose}, parts...))
+	return mac.Sum(nil)
+}

@@ -1,0 +1,90 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+)
+
+// edit is one attempt to read and change a game's accounts. It commits only if
+// nothing that it read has changed.
+type edit struct {
+	ctx    context.Context
+	local  *Local
+	now    time.Time
+	commit store.Commit
+}
+
+func (l *Local) begin(ctx context.Context, game string) *edit {
+	return &edit{ctx: ctx, local: l, now: time.Now(), commit: store.Commit{Game: game, Expect: map[store.Key]store.Stamp{}, Durable: true}}
+}
+
+// change runs apply until what it writes is committed, or it fails.
+func (l *Local) change(ctx context.Context, game string, apply func(*edit) error) error {
+	return retry(func() error {
+		e := l.begin(ctx, game)
+		if err := apply(e); err != nil || len(e.commit.Writes) == 0 {
+			return err
+		}
+		e.commit.Stamp = store.NewStamp()
+		return l.store.Commit(ctx, e.commit)
+	})
+}
+
+func retry(attempt func() error) error {
+	const attempts = 64
+	for n := range attempts {
+		if err := attempt(); !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		time.Sleep(rand.N(time.Duration(n+1) * time.Millisecond))
+	}
+	return protocol.Errorf(protocol.Unavailable, "too many requests are changing this account at once; try again")
+}
+
+func read[T any](e *edit, key store.Key) (*T, error) {
+	records, _, err := e.local.store.Get(e.ctx, e.commit.Game, key)
+	if err != nil {
+		return nil, err
+	}
+	if _, again := e.commit.Expect[key]; !again {
+		e.commit.Expect[key] = records[0].Stamp
+	}
+	return store.Decode[T](records[0])
+}
+
+// account returns nil if there is none, and may return a deleted one.
+func (e *edit) account(id string) (*account, error) {
+	a, err := read[account](e, accountKey(id))
+	if a != nil && a.Version > format {
+		return nil, fmt.Errorf("account %s is in format %d, which needs a newer Muster", id, a.Version)
+	}
+	return a, err
+}
+
+// owner returns the account that a login leads to, or nil.
+func (e *edit) owner(l login) (*account, error) {
+	record, err := read[loginRecord](e, l.key())
+	if record == nil || err != nil {
+		return nil, err
+	}
+	a, err := e.account(record.PlayerID)
+	if a == nil || a.Deleted {
+		return nil, err
+	}
+	return a, err
+}
+
+// save writes an account and its logins, which expire together.
+func (e *edit) save(a *account) {
+	life := a.life(e.local.cfg, e.now)
+	e.commit.Writes = append(e.commit.Writes, store.Write{Key: accountKey(a.ID), Value: store.JSON(a), TTL: life})
+	for _, l := range a.Logins {
+		e.commit.Writes = append(e.commit.Writes, store.Write{Key: l.key(), Value: store.JSON(loginRecord{format, a.ID}), TTL: life})
+	}
+}

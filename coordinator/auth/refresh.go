@@ -1,0 +1,136 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/token"
+)
+
+// refreshToken proves itself by its MAC, so the store holds nothing that could be
+// presented, and a store that has lost its records signs nobody out.
+type refreshToken struct {
+	Game     string    `json:"g"`
+	PlayerID string    `json:"p"`
+	Name     string    `json:"n"`
+	Session  sessionID `json:"s"`
+	Number   int64     `json:"i"`
+	Expires  int64     `json:"e"`
+}
+
+const refreshPrefix = "r1_"
+
+func (l *Local) sealRefresh(t refreshToken) string {
+	body, _ := json.Marshal(t)
+	return refreshPrefix + base64.RawURLEncoding.EncodeToString(append(l.secret.derive("refresh", string(body)), body...))
+}
+
+func (l *Local) openRefresh(raw string) (refreshToken, error) {
+	const macSize = 32
+	var t refreshToken
+	if raw = strings.TrimSpace(raw); raw == "" {
+		return t, protocol.Errorf(protocol.BadRequest, "refresh_token is missing; send the one from the last sign-in or refresh")
+	}
+	encoded, prefixed := strings.CutPrefix(raw, refreshPrefix)
+	whole, err := base64.RawURLEncoding.Strict().DecodeString(encoded)
+	if !prefixed || err != nil || len(whole) <= macSize ||
+		!hmac.Equal(whole[:macSize], l.secret.derive("refresh", string(whole[macSize:]))) {
+		return t, protocol.Errorf(protocol.Unauthorized, "refresh_token is not one of this server's; sign in again")
+	}
+	return t, json.Unmarshal(whole[macSize:], &t)
+}
+
+// grant makes the reply to a sign-in or a refresh.
+func (l *Local) grant(ctx context.Context, game string, a *account, s session) (protocol.Session, error) {
+	now := time.Now().UTC()
+	life := l.cfg.RefreshTTL
+	if a.guest() {
+		life = min(life, l.cfg.GuestTTL)
+	}
+	reply := protocol.Session{
+		Player:    a.player(),
+		ExpiresAt: now.Add(l.cfg.TokenTTL).Truncate(time.Second),
+		RefreshToken: l.sealRefresh(refreshToken{
+			Game: game, PlayerID: a.ID, Name: a.Name, Session: s.ID, Number: s.Issued, Expires: s.Rotated.Add(life).Unix(),
+		}),
+	}
+	var err error
+	reply.Token, err = l.signSession(ctx, token.Session{
+		ID: s.ID.String(), Game: game, Player: reply.Player, IssuedAt: now, ExpiresAt: reply.ExpiresAt,
+	})
+	return reply, err
+}
+
+// holder returns the account of a good token, made afresh if the store lost it.
+func (e *edit) holder(id, name string) (*account, error) {
+	a, err := e.account(id)
+	if a == nil && err == nil {
+		a = newAccount(id, name, e.now)
+	}
+	return a, err
+}
+
+func (l *Local) refresh(ctx context.Context, request protocol.Refresh) (protocol.Session, error) {
+	t, err := l.openRefresh(request.RefreshToken)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	if _, err := l.game(t.Game); err != nil || time.Now().Unix() >= t.Expires {
+		return protocol.Session{}, protocol.Errorf(protocol.Unauthorized, "refresh_token has expired; sign in again")
+	}
+	var a *account
+	err = l.change(ctx, t.Game, func(e *edit) (err error) {
+		if a, err = e.holder(t.PlayerID, t.Name); err != nil {
+			return err
+		}
+		if err := a.admits(t.Session.String(), e.now); err != nil {
+			return err
+		}
+		s := a.session(t.Session)
+		if s == nil {
+			s = a.keepSession(session{ID: t.Session})
+		}
+		if !s.spend(t.Number, e.now) {
+			a.endSession(t.Session)
+		}
+		a.Seen = e.now
+		e.save(a)
+		return nil
+	})
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	if s := a.session(t.Session); s != nil {
+		return l.grant(ctx, t.Game, a, *s)
+	}
+	l.metrics.Changes.WithLabelValues("token_reused").Inc()
+	l.cfg.Log.Warn("a refresh token was used twice, so its session has ended", "game", t.Game, "player", t.PlayerID)
+	l.revoke(ctx, Revocation{Game: t.Game, PlayerID: t.PlayerID, Reason: SignedOut, SessionIDs: []string{t.Session.String()}})
+	return protocol.Session{}, protocol.Errorf(protocol.Unauthorized,
+		"refresh_token was used before, so its session has ended; sign in again, and always keep the newest")
+}
+
+// logout ends a session. Ending one twice is no error.
+func (l *Local) logout(ctx context.Context, request protocol.Refresh) (struct{}, error) {
+	t, err := l.openRefresh(request.RefreshToken)
+	if err != nil || time.Now().Unix() >= t.Expires {
+		return struct{}{}, err
+	}
+	err = l.change(ctx, t.Game, func(e *edit) error {
+		a, err := e.holder(t.PlayerID, t.Name)
+		if err == nil && !a.Deleted {
+			a.endSession(t.Session)
+			e.save(a)
+		}
+		return err
+	})
+	if err == nil {
+		l.revoke(ctx, Revocation{Game: t.Game, PlayerID: t.PlayerID, Reason: SignedOut, SessionIDs: []string{t.Session.String()}})
+	}
+	return struct{}{}, err
+}

@@ -1,0 +1,103 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/muster-net/muster/coordinator/internal/api"
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+const maxDevice = 512
+
+// game returns a game's settings, if the server has that game.
+func (l *Local) game(id string) (SignIn, error) {
+	if err := api.CheckGame(id); err != nil {
+		return SignIn{}, err
+	}
+	settings, known := l.cfg.Games[id]
+	if !known && len(l.cfg.Games) > 0 {
+		return SignIn{}, protocol.Errorf(protocol.BadRequest, "game %q is not on this server; check its spelling, or add it to games in the server's settings", id)
+	}
+	return settings, nil
+}
+
+func (l *Local) allow(game, method string) error {
+	settings, err := l.game(game)
+	if err == nil && len(settings.Methods) > 0 && !slices.Contains(settings.Methods, method) {
+		return protocol.Errorf(protocol.Forbidden, "this game does not allow %s sign-in; use %s", method, strings.Join(settings.Methods, " or "))
+	}
+	return err
+}
+
+// enter starts a session on the account that choose finds or makes. A name, if
+// given, replaces the account's.
+func (l *Local) enter(ctx context.Context, game, name string, choose func(*edit) (*account, error)) (protocol.Session, error) {
+	name, err := cleanName(name)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	var (
+		a       *account
+		s       session
+		created bool
+	)
+	err = l.change(ctx, game, func(e *edit) (err error) {
+		if a, err = choose(e); err != nil {
+			return err
+		}
+		if a.Ban.holds(e.now) {
+			return a.Ban.refusal()
+		}
+		created = a.Seen.IsZero()
+		a.Name, a.Seen = cmp.Or(name, a.Name), e.now
+		s = a.startSession(e.now)
+		e.save(a)
+		return nil
+	})
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	if created {
+		l.metrics.Changes.WithLabelValues("created").Inc()
+	}
+	return l.grant(ctx, game, a, s)
+}
+
+// ownerOrNew returns a login's account, or makes one. Its id follows from the
+// login, so a player gets the same id from a store that has lost them.
+func (e *edit) ownerOrNew(l login, name string) (*account, error) {
+	if a, err := e.owner(l); a != nil || err != nil {
+		return a, err
+	}
+	id := hex.EncodeToString(e.local.secret.derive("player", e.commit.Game, l.key().ID)[:idBytes])
+	taken, err := e.account(id)
+	if taken != nil {
+		// That account was deleted, or has given this login up.
+		id = newID()
+	}
+	a := newAccount(id, name, e.now)
+	a.Logins = []login{l}
+	return a, err
+}
+
+func (l *Local) guest(ctx context.Context, request protocol.GuestSignIn) (protocol.Session, error) {
+	if err := l.allow(request.Game, protocol.MethodGuest); err != nil {
+		return protocol.Session{}, err
+	}
+	device := strings.TrimSpace(request.Device)
+	if len(device) > maxDevice {
+		return protocol.Session{}, protocol.Errorf(protocol.TooLarge, "device is over the limit of %d bytes; 32 random characters are enough", maxDevice)
+	}
+	return l.enter(ctx, request.Game, request.Name, func(e *edit) (*account, error) {
+		if device == "" {
+			return newAccount(newID(), "", e.now), nil
+		}
+		hash := sha256.Sum256([]byte(request.Game + "\x00" + device))
+		return e.ownerOrNew(login{protocol.Login{Method: protocol.MethodGuest}, hex.EncodeToString(hash[:16])}, "")
+	})
+}

@@ -1,0 +1,41 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Auth is what the auth role measures.
+type Auth struct {
+	// SignIns is by method, which includes "refresh", and by result.
+	SignIns *prometheus.CounterVec
+	// Changes is by change.
+	Changes *prometheus.CounterVec
+	// HashesWaiting counts passwords that are being hashed or wait to be.
+	HashesWaiting prometheus.Gauge
+}
+
+// NewAuth registers the auth role's collectors.
+func NewAuth(reg prometheus.Registerer) *Auth {
+	with := promauto.With(reg)
+	m := &Auth{
+		SignIns: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "muster_sign_ins_total", Help: "Sign-ins and refreshes, by method and result.",
+		}, []string{"method", "result"}),
+		Changes: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "muster_account_changes_total", Help: "Changes to accounts and signing keys.",
+		}, []string{"change"}),
+		HashesWaiting: with.NewGauge(prometheus.GaugeOpts{
+			Name: "muster_password_hashes_waiting", Help: "Passwords being hashed or waiting their turn.",
+		}),
+	}
+	for _, method := range []string{"guest", "password", "steam", "oidc", "custom", "refresh"} {
+		for _, result := range []string{"ok", "refused", "rate_limited", "unavailable"} {
+			m.SignIns.WithLabelValues(method, result)
+		}
+	}
+	for _, change := range []string{"created", "linked", "password", "reset", "banned", "unbanned", "deleted", "token_reused", "keys_rotated"} {
+		m.Changes.WithLabelValues(change)
+	}
+	return m
+}
