@@ -1,6 +1,6 @@
 module github.com/muster-net/muster
 
-go 1.26.0
+go 1.26.2
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
@@ -20,6 +20,7 @@ require (
 	github.com/grafana/grafana-foundation-sdk/go v0.0.22 // indirect
 	github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
 	github.com/huin/goupnp v1.3.0 // indirect
+	github.com/jackpal/gateway v1.2.0 // indirect
 	github.com/jackpal/go-nat-pmp v1.1.0 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.0 // indirect
 	github.com/kylelemons/godebug v1.1.0 // indirect
