@@ -1,0 +1,107 @@
+//go:build unix
+
+package redisrig
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+func (s *Server) port() string {
+	_, port, _ := net.SplitHostPort(s.Addr)
+	return port
+}
+
+func (o Options) with(lines ...string) Options {
+	o.Config = slices.Concat(o.Config, lines)
+	return o
+}
+
+// Sentinel is a master, its replica and a Sentinel. It fails over only when
+// told to, since a loaded machine would set off one that went by timeouts.
+type Sentinel struct {
+	Master, Replica, Sentinel *Server
+}
+
+// StartSentinel returns once the replica is in step and the Sentinel knows it.
+// The Sentinel itself asks for no password.
+func StartSentinel(t testing.TB, options Options) *Sentinel {
+	t.Helper()
+	g := &Sentinel{Master: Start(t, options)}
+	g.Replica = Start(t, options.with("replicaof 127.0.0.1 "+g.Master.port()))
+	g.Replica.await("master_link_status:up", "info", "replication")
+	watch := Options{TLS: options.TLS}.with(
+		"sentinel monitor muster 127.0.0.1 "+g.Master.port()+" 1",
+		"sentinel down-after-milliseconds muster 60000")
+	if options.Password != "" {
+		watch = watch.with("sentinel auth-pass muster " + strconv.Quote(options.Password))
+	}
+	g.Sentinel = start(t, watch, true)
+	g.Sentinel.await("master-link-status ok", "sentinel", "replicas", "muster")
+	return g
+}
+
+// URL is what --redis takes.
+func (g *Sentinel) URL() string {
+	front := *g.Master
+	front.Addr = g.Sentinel.Addr
+	return front.url(url.Values{"master": {"muster"}})
+}
+
+// CutReplication lets the replica catch up, then cuts it off: Failover will
+// lose every write from here on.
+func (g *Sentinel) CutReplication() {
+	g.Master.Do("set", "redisrig:cut", "reached")
+	g.Replica.await("reached", "get", "redisrig:cut")
+	g.Replica.Do("config", "set", "masterauth", "cut off")
+	g.Master.Do("client", "kill", "type", "replica")
+}
+
+// Failover kills the master and has the Sentinel promote the replica. The two
+// fields change places. It can be done once.
+func (g *Sentinel) Failover() {
+	g.Master.Kill()
+	g.Sentinel.await("OK", "sentinel", "failover", "muster")
+	g.Sentinel.await(g.Replica.port(), "sentinel", "get-master-addr-by-name", "muster")
+	g.Master, g.Replica = g.Replica, g.Master
+}
+
+// Cluster is three masters, each with a third of the slots.
+type Cluster struct {
+	Masters []*Server
+}
+
+// StartCluster returns once every master serves its slots. It needs Redis 7.
+func StartCluster(t testing.TB, options Options) *Cluster {
+	t.Helper()
+	const masters, slots = 3, 16384
+	c := &Cluster{}
+	for i := range masters {
+		bus := freePort(t)
+		s := Start(t, options.with("cluster-enabled yes", "cluster-port "+bus, "cluster-announce-ip 127.0.0.1"))
+		s.Do("cluster", "addslotsrange", i*slots/masters, (i+1)*slots/masters-1)
+		s.Do("cluster", "set-config-epoch", i+1)
+		for _, earlier := range c.Masters {
+			earlier.Do("cluster", "meet", "127.0.0.1", s.port(), bus)
+		}
+		c.Masters = append(c.Masters, s)
+	}
+	for _, s := range c.Masters {
+		s.await(fmt.Sprint("cluster_slots_ok:", slots), "cluster", "info")
+		s.await("cluster_state:ok", "cluster", "info")
+	}
+	return c
+}
+
+// URL is what --redis takes.
+func (c *Cluster) URL() string {
+	query := url.Values{"cluster": {"true"}}
+	for _, s := range c.Masters[1:] {
+		query.Add("addr", s.Addr)
+	}
+	return c.Masters[0].url(query)
+}
