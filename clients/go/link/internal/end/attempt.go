@@ -1,0 +1,122 @@
+package end
+
+import (
+	"time"
+
+	"github.com/muster-net/muster/clients/go/link/internal/frame"
+)
+
+const (
+	// directHeadStart spares the relay an allocation when direct comes quickly.
+	directHeadStart = 250 * time.Millisecond
+	attemptFor      = 10 * time.Second
+	// settled is how long a connection is live, or not, before that is believed.
+	settled   = 2 * time.Second
+	firstWait = time.Second
+	lastWait  = time.Minute
+)
+
+// attempt is the state of the connection of one kind, and of the tries for it.
+type attempt struct {
+	running   bool
+	started   time.Duration
+	worked    bool // it has been live
+	live      bool
+	liveSince time.Duration
+	lastLive  time.Duration
+
+	wait      time.Duration // after the last failure; 0 if there was none
+	notBefore time.Duration
+}
+
+var allowedBy = [Routes]frame.Flags{Relay: frame.Relay, Direct: frame.Direct}
+
+// Offers reports whether this end is the one that starts attempts.
+func (e *End) Offers() bool { return e.local.Slot < e.slot }
+
+func (e *End) allowed(r Route) bool { return e.local.Allows&e.peer.allows&allowedBy[r] != 0 }
+
+// Answer reports whether to answer an offer. If so, the caller must replace the
+// connection of that kind.
+func (e *End) Answer(now time.Duration, r Route) bool {
+	if e.Offers() || !e.allowed(r) {
+		return false
+	}
+	e.begin(now, r)
+	return true
+}
+
+// Opened tells the end that a connection can carry frames.
+func (e *End) Opened(r Route) { e.paths[r].open = true }
+
+// Closed tells the end that a connection, or the attempt at one, is over.
+func (e *End) Closed(now time.Duration, r Route) {
+	a := &e.attempts[r]
+	if a.running && !a.worked {
+		a.wait = min(max(2*a.wait, firstWait), lastWait)
+		a.notBefore = now + a.wait
+	}
+	a.running, a.live = false, false
+	e.paths[r] = path{}
+}
+
+// Stuck reports whether the link is on the WebSocket although it has tried every
+// kind of connection that is allowed.
+func (e *End) Stuck() bool {
+	for r := Relay; r < Routes; r++ {
+		if e.allowed(r) && e.attempts[r].wait == 0 {
+			return false
+		}
+	}
+	return e.route == WebSocket && (e.allowed(Direct) || e.allowed(Relay))
+}
+
+func (e *End) begin(now time.Duration, r Route) {
+	a := &e.attempts[r]
+	a.running, a.started, a.worked, a.live = true, now, false, false
+	e.paths[r] = path{}
+}
+
+func (e *End) plan(now time.Duration) {
+	direct := &e.attempts[Direct]
+	for r := Direct; r > WebSocket; r-- {
+		a := &e.attempts[r]
+		a.observe(now, e.paths[r].live(now))
+		spare := r == Relay && direct.live && now-direct.liveSince >= settled
+		if a.running && (spare || !e.allowed(r)) {
+			a.running = false // which makes it no failure
+		} else if !a.running || a.worked || now-a.started < attemptFor {
+			e.offerIfDue(now, r)
+			continue
+		}
+		e.Closed(now, r)
+		e.carrier.Disconnect(r)
+	}
+}
+
+func (a *attempt) observe(now time.Duration, live bool) {
+	if live {
+		if !a.live {
+			a.liveSince = now
+		}
+		a.worked, a.lastLive, a.wait = true, now, 0
+	}
+	a.live = live
+}
+
+func (e *End) offerIfDue(now time.Duration, r Route) {
+	a, direct := &e.attempts[r], &e.attempts[Direct]
+	// While the other end is silent a dead connection is kept: with the
+	// coordinator out of reach, its coming back is the only hope.
+	if !e.Offers() || !e.confirmed || e.silent(now) || !e.allowed(r) || now < a.notBefore {
+		return
+	}
+	if a.running && (!a.worked || now-a.lastLive < settled) {
+		return
+	}
+	if r == Relay && e.allowed(Direct) && now-direct.lastLive < directHeadStart {
+		return
+	}
+	e.begin(now, r)
+	e.carrier.Connect(r)
+}

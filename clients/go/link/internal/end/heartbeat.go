@@ -1,0 +1,140 @@
+package end
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/muster-net/muster/clients/go/link/internal/frame"
+)
+
+const (
+	beatEvery = 250 * time.Millisecond
+	heardFor  = 1100 * time.Millisecond
+	// lossSpan is how many heartbeats the loss is measured over.
+	lossSpan = 64
+)
+
+// path is an end's record of one route.
+type path struct {
+	open bool
+
+	sent      uint32
+	nextBeat  time.Duration
+	urgent    bool // a heartbeat is owed even if the route is not beating
+	saidHeard bool
+
+	heardUntil time.Duration
+	hearsUs    bool
+	// These describe the latest heartbeat, if span is above 0.
+	count, clock uint32
+	came         time.Duration
+
+	arrivals uint64 // bit i is set if heartbeat count-i came
+	span     int    // how many of those bits mean something
+	rtt      time.Duration
+}
+
+func micros(d time.Duration) uint32 { return uint32(d.Microseconds()) }
+
+func (p *path) hear(now time.Duration)       { p.heardUntil = now + heardFor }
+func (p *path) heard(now time.Duration) bool { return p.span > 0 && now < p.heardUntil }
+func (p *path) live(now time.Duration) bool  { return p.open && p.hearsUs && p.heard(now) }
+
+func (p *path) loss() float64 {
+	if p.span == 0 {
+		return 0
+	}
+	return 1 - float64(bits.OnesCount64(p.arrivals))/float64(p.span)
+}
+
+// record notes a heartbeat, and reports whether it is the route's latest.
+func (p *path) record(now time.Duration, f *frame.Frame) bool {
+	gap := uint32(1)
+	if p.span > 0 {
+		if !frame.After(f.Count, p.count) {
+			if age := p.count - f.Count; age < uint32(p.span) {
+				p.arrivals |= 1 << age
+			}
+			return false
+		}
+		gap = min(f.Count-p.count, lossSpan)
+	}
+	p.arrivals, p.span = p.arrivals<<gap|1, min(p.span+int(gap), lossSpan)
+	p.count, p.clock, p.came = f.Count, f.Clock, now
+	return true
+}
+
+func (p *path) measure(now time.Duration, echo uint32) {
+	// Rounding can make a trip over loopback seem to take no time, or less.
+	sample := time.Duration(max(1, int32(micros(now)-echo))) * time.Microsecond
+	if p.rtt == 0 {
+		p.rtt = sample
+	}
+	p.rtt += (sample - p.rtt) / 4
+}
+
+func (e *End) receiveHeartbeat(now time.Duration, route Route, f *frame.Frame) {
+	p := &e.paths[route]
+	if !p.record(now, f) {
+		return
+	}
+	e.peer = Peer{Term: f.Term, Owner: f.Owner, Idle: time.Duration(f.Idle) * time.Millisecond, allows: f.Flags}
+	if f.Flags&frame.Reply != 0 {
+		p.urgent = true
+	}
+	if f.To == 0 {
+		return
+	}
+	e.out.acknowledge(now, f.Ack)
+	if p.hearsUs = f.Flags&frame.Heard != 0; p.hearsUs {
+		p.measure(now, f.Echo)
+	}
+}
+
+func (e *End) sendHeartbeats(now time.Duration) {
+	if e.in.unreported >= ackEvery {
+		e.paths[e.route].urgent = true
+	}
+	for r := WebSocket; r < Routes; r++ {
+		p := &e.paths[r]
+		beating := r != WebSocket || e.route == WebSocket || e.misaddressed
+		due := now >= p.nextBeat || p.saidHeard != p.heard(now)
+		if p.open && (p.urgent || beating && due) {
+			e.beat(now, r, 0)
+		}
+	}
+}
+
+// AskForAck has the other end acknowledge now, and not at its next heartbeat.
+func (e *End) AskForAck(now time.Duration) {
+	if e.out.cursor > 0 && !e.silent(now) {
+		e.beat(now, e.route, frame.Reply)
+	}
+}
+
+func (e *End) beat(now time.Duration, route Route, flags frame.Flags) {
+	p := &e.paths[route]
+	f := frame.Frame{
+		Type: frame.Heartbeat, Lobby: e.local.Lobby, Term: e.local.View.Term, Owner: e.local.View.Owner,
+		From: e.mine, To: e.theirs,
+		Flags: flags | e.local.Allows, Ack: e.in.ack, Count: p.sent, Clock: micros(now),
+		Idle: uint16(min(max(e.local.Idle.Milliseconds(), 0), math.MaxUint16)),
+	}
+	if p.saidHeard = p.heard(now); p.saidHeard {
+		f.Flags |= frame.Heard
+		f.Echo = p.clock + micros(now-p.came)
+	}
+	if route == WebSocket && e.misaddressed {
+		// This one acknowledges nothing, so an urgent heartbeat is still owed.
+		f.To, e.misaddressed = 0, false
+	} else {
+		p.urgent, e.in.unreported = false, 0
+	}
+	p.sent++
+	// Keeping the phase stops a coarse timer from stretching every interval.
+	if now >= p.nextBeat {
+		p.nextBeat = now + beatEvery - (now-p.nextBeat)%beatEvery
+	}
+	e.carrier.Carry(route, &f)
+}

@@ -1,0 +1,132 @@
+package link
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Send sends a copy of data to the member in a slot. A reliable message waits
+// while the link's queue is full, and fails with ErrFull once ctx is done; so a
+// ctx that is already done never waits. Other messages never wait.
+func (s *Set) Send(ctx context.Context, slot uint32, channel uint8, mode Mode, data []byte) error {
+	switch {
+	case mode > Ordered:
+		return fmt.Errorf("mode %d is unknown: use Reliable, Unreliable or Ordered", mode)
+	case mode == Reliable && len(data) > MaxReliable:
+		return fmt.Errorf("%w: split its %d bytes into messages of up to %d", ErrTooLarge, len(data), MaxReliable)
+	case mode != Reliable && len(data) > MaxUnreliable:
+		return fmt.Errorf("%w: send its %d bytes reliably, or keep within %d", ErrTooLarge, len(data), MaxUnreliable)
+	case mode == Reliable:
+		data = bytes.Clone(data)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.links[slot]
+	if err := s.usable(l); err != nil {
+		return err
+	}
+	if mode != Reliable {
+		l.end.SendUnreliable(frameTypes[mode], channel, data)
+		return nil
+	}
+	for !l.end.Queue(channel, data) {
+		if err := s.await(ctx, &s.drained); err != nil {
+			return fmt.Errorf("%w: %w", ErrFull, err)
+		}
+		if err := s.usable(l); err != nil {
+			return err
+		}
+	}
+	l.pump()
+	return nil
+}
+
+// Flush waits until the member in a slot has acknowledged every reliable message.
+func (s *Set) Flush(ctx context.Context, slot uint32) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.links[slot]
+	if err := s.usable(l); err != nil {
+		return err
+	}
+	l.flushers++
+	defer func() { l.flushers-- }()
+	l.end.AskForAck(s.now())
+	for began := l.end.Incarnation(); l.end.Queued() > 0; {
+		if err := s.await(ctx, &s.drained); err != nil {
+			return err
+		}
+		if l.end.Incarnation() != began {
+			return ErrRestarted
+		}
+		if err := s.usable(l); err != nil && l.end.Queued() > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// Next waits for an event; links take turns. Messages that are not taken slow
+// their sender down. After Close it returns those that had arrived, then ErrClosed.
+func (s *Set) Next(ctx context.Context) (Event, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		for len(s.ready) > 0 {
+			l := s.ready[0]
+			s.ready, l.ready = slices.Delete(s.ready, 0, 1), false
+			event, ok := l.take()
+			l.pump()
+			if ok {
+				return event, nil
+			}
+		}
+		if s.ctx.Err() != nil {
+			return Event{}, ErrClosed
+		}
+		if err := s.await(ctx, &s.arrived); err != nil {
+			return Event{}, err
+		}
+	}
+}
+
+func (s *Set) usable(l *link) error {
+	switch {
+	case s.ctx.Err() != nil:
+		return ErrClosed
+	case l == nil || l.dropped:
+		return ErrNoLink
+	}
+	return nil
+}
+
+// bell is a condition variable that can be waited for beside a context. It is
+// guarded by Set.mu.
+type bell struct{ rung chan struct{} }
+
+func (b *bell) ring() {
+	if b.rung != nil {
+		close(b.rung)
+		b.rung = nil
+	}
+}
+
+// await releases s.mu until the bell rings or the set closes, or ctx is done,
+// which is the only error.
+func (s *Set) await(ctx context.Context, b *bell) error {
+	if b.rung == nil {
+		b.rung = make(chan struct{})
+	}
+	rung := b.rung
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-rung:
+	case <-s.ctx.Done():
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
+}
