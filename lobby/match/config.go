@@ -1,0 +1,252 @@
+package match
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"time"
+)
+
+const (
+	maxPlayers = 250 // as many as a lobby holds
+	maxRules   = 16
+	maxRoles   = 8
+	maxQueues  = 64
+
+	// RolesAttribute is where a player lists the roles that they will play.
+	RolesAttribute = "roles"
+)
+
+// Config describes one queue.
+type Config struct {
+	Name     string `yaml:"name"`
+	Teams    int    `yaml:"teams"` // 1 if zero
+	TeamSize Size   `yaml:"team_size"`
+	// EvenTeams refuses teams of different sizes, which a range otherwise allows.
+	EvenTeams bool   `yaml:"even_teams,omitempty"`
+	Rules     []Rule `yaml:"rules,omitempty"`
+	// Roles says how many of each role every team needs.
+	Roles map[string]int `yaml:"roles,omitempty"`
+	// Balance names the number that teams are balanced by; if empty, that of
+	// the first Within rule.
+	Balance string `yaml:"balance,omitempty"`
+	// Trusted names attributes that only the studio's backend can set, beside
+	// those of trusted rules.
+	Trusted []string `yaml:"trusted,omitempty"`
+	// FillWait is how long a player holds out for a full match; 3s if unset.
+	FillWait *time.Duration `yaml:"fill_wait,omitempty"`
+	// Accept, unless zero, is how long players have to accept a match.
+	Accept time.Duration `yaml:"accept,omitempty"`
+	// Timeout ends a wait; 2m if zero.
+	Timeout time.Duration `yaml:"timeout,omitempty"`
+	// Host is "player" (the default), or "server" for a listed one.
+	Host string `yaml:"host,omitempty"`
+	// RelayOnly and Topology are those of the lobbies that matches become.
+	RelayOnly bool   `yaml:"relay_only,omitempty"`
+	Topology  string `yaml:"topology,omitempty"`
+}
+
+// Size is a range of players, written as one number or as {min, max}.
+type Size struct {
+	Min int `yaml:"min"`
+	Max int `yaml:"max"`
+}
+
+// UnmarshalYAML reads either form.
+func (s *Size) UnmarshalYAML(unmarshal func(any) error) error {
+	if unmarshal(&s.Min) == nil {
+		s.Max = s.Min
+		return nil
+	}
+	type bounds Size
+	if unmarshal((*bounds)(s)) != nil {
+		return errors.New("team_size must be a number, or a range such as {min: 2, max: 4}")
+	}
+	return nil
+}
+
+// A Rule is one of Equal, Overlap, Within and Ping.
+type Rule struct {
+	Attribute string `yaml:"attribute,omitempty"`
+	// Equal demands that everyone has the same value.
+	Equal bool `yaml:"equal,omitempty"`
+	// Overlap demands a value that is in everyone's list.
+	Overlap bool `yaml:"overlap,omitempty"`
+	// Within is the greatest distance between two players' numbers.
+	Within *float64 `yaml:"within,omitempty"`
+	// Ping demands a region that everyone reaches in this many milliseconds.
+	Ping float64 `yaml:"ping,omitempty"`
+	// Widen is added to Within or Ping for each second that a player has
+	// waited, until UpTo if that is set.
+	Widen float64 `yaml:"widen,omitempty"`
+	UpTo  float64 `yaml:"up_to,omitempty"`
+	// PartyAverage gives every member of a party its mean for Within.
+	PartyAverage bool `yaml:"party_average,omitempty"`
+	// Default stands in for a player who lacks the attribute.
+	Default any `yaml:"default,omitempty"`
+	// Trusted takes the attribute from the studio's backend alone.
+	Trusted bool `yaml:"trusted,omitempty"`
+}
+
+// Defaults returns the queues of a game that configures none.
+func Defaults() []Config {
+	return []Config{
+		{Name: "duel", Teams: 2, TeamSize: Size{1, 1}},
+		{Name: "squad", Teams: 1, TeamSize: Size{2, 4}},
+	}
+}
+
+// Resolved returns c with its defaults filled in.
+func (c Config) Resolved() Config {
+	c.Teams, c.Timeout, c.Host = cmp.Or(c.Teams, 1), cmp.Or(c.Timeout, 2*time.Minute), cmp.Or(c.Host, "player")
+	if c.FillWait == nil {
+		c.FillWait = new(min(3*time.Second, c.Timeout/2))
+	}
+	if i := slices.IndexFunc(c.Rules, func(r Rule) bool { return r.Within != nil }); i >= 0 && c.Balance == "" {
+		c.Balance = c.Rules[i].Attribute
+	}
+	return c
+}
+
+// Trusts reports whether only the studio's backend may set an attribute.
+func (c Config) Trusts(attribute string) bool {
+	return slices.Contains(c.Trusted, attribute) ||
+		slices.ContainsFunc(c.Rules, func(r Rule) bool { return r.Trusted && r.Attribute == attribute })
+}
+
+// Attributes lists the attributes that the queue reads.
+func (c Config) Attributes() []string {
+	names := []string{c.Balance}
+	for _, r := range c.Rules {
+		names = append(names, r.Attribute)
+	}
+	if len(c.Roles) > 0 {
+		names = append(names, RolesAttribute)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// CheckQueues reports the first fault in a game's queues, as "queues[1].teams …".
+func CheckQueues(queues []Config) error {
+	if len(queues) > maxQueues {
+		return fmt.Errorf("queues has %d entries; a game has at most %d", len(queues), maxQueues)
+	}
+	for i, c := range queues {
+		if err := c.Resolved().check(); err != nil {
+			return fmt.Errorf("queues[%d].%w", i, err)
+		}
+		if slices.ContainsFunc(queues[:i], func(other Config) bool { return other.Name == c.Name }) {
+			return fmt.Errorf("queues[%d].name is %q again; give each queue its own", i, c.Name)
+		}
+	}
+	return nil
+}
+
+var queueName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+func (c Config) check() error {
+	switch size := c.TeamSize; {
+	case !queueName.MatchString(c.Name):
+		return fmt.Errorf("name is %q; use 1 to 64 letters, digits, dots, dashes or underscores", c.Name)
+	case c.Teams < 1:
+		return fmt.Errorf("teams is %d; use 1 or more", c.Teams)
+	case size.Min < 1 || size.Max < size.Min:
+		return errors.New("team_size must be 1 or more, or a range such as {min: 2, max: 4}")
+	case c.Teams > maxPlayers/size.Max:
+		return fmt.Errorf("teams of that size hold more than a lobby's %d players; use fewer or smaller teams", maxPlayers)
+	case len(c.Rules) > maxRules:
+		return fmt.Errorf("rules has %d entries; use at most %d", len(c.Rules), maxRules)
+	case len(c.Roles) > maxRoles:
+		return fmt.Errorf("roles has %d entries; use at most %d", len(c.Roles), maxRoles)
+	case c.Timeout < 100*time.Millisecond || c.Timeout > time.Hour:
+		return fmt.Errorf("timeout is %s; use 100ms to 1h", c.Timeout)
+	case *c.FillWait < 0 || *c.FillWait >= c.Timeout:
+		return fmt.Errorf("fill_wait is %s; use 0s or more, and less than the timeout of %s", *c.FillWait, c.Timeout)
+	case c.Accept < 0 || c.Accept > 5*time.Minute:
+		return fmt.Errorf("accept is %s; use up to 5m, or leave it out for no accept step", c.Accept)
+	case c.Host != "player" && c.Host != "server":
+		return fmt.Errorf("host is %q; use player or server", c.Host)
+	case c.Topology != "" && c.Topology != "star" && c.Topology != "mesh":
+		return fmt.Errorf("topology is %q; use star or mesh", c.Topology)
+	}
+	needed := 0
+	for role, count := range c.Roles {
+		if role == "" || count < 1 || count > maxPlayers {
+			return fmt.Errorf("roles[%q] is %d; give each role a name and 1 or more players", role, count)
+		}
+		needed += count
+	}
+	if needed > c.TeamSize.Min {
+		return fmt.Errorf("roles need %d players, but a team may have %d; raise team_size or ask for fewer", needed, c.TeamSize.Min)
+	}
+	for i, r := range c.Rules {
+		if err := r.check(); err != nil {
+			return fmt.Errorf("rules[%d]%w", i, err)
+		}
+		if slices.ContainsFunc(c.Rules[:i], func(other Rule) bool { return other.Attribute == r.Attribute }) {
+			return fmt.Errorf("rules[%d] is a second rule for %s; keep one", i, r.name())
+		}
+	}
+	for i, name := range c.Trusted {
+		if !slices.Contains(c.Attributes(), name) {
+			return fmt.Errorf("trusted[%d] is %q, which this queue does not read; use one of %q", i, name, c.Attributes())
+		}
+	}
+	return nil
+}
+
+func (r Rule) check() error {
+	kinds := 0
+	for _, is := range []bool{r.Equal, r.Overlap, r.Within != nil, r.Ping != 0} {
+		if is {
+			kinds++
+		}
+	}
+	for _, n := range []float64{r.base(), r.Widen, r.UpTo} {
+		if n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+			return fmt.Errorf(" holds %v; within, ping, widen and up_to are numbers of 0 or more", n)
+		}
+	}
+	switch {
+	case kinds != 1:
+		return errors.New(" must have exactly one of equal, overlap, within and ping")
+	case r.Ping != 0 && (r.Attribute != "" || r.Default != nil || r.Trusted):
+		return errors.New(" is a ping rule, which takes no attribute, default or trusted; remove them")
+	case r.Ping == 0 && (r.Attribute == "" || len(r.Attribute) > maxTextBytes):
+		return fmt.Errorf(".attribute must name an attribute, in at most %d bytes", maxTextBytes)
+	case (r.Equal || r.Overlap) && (r.Widen != 0 || r.UpTo != 0):
+		return errors.New(" cannot widen; only within and ping do")
+	case r.UpTo != 0 && (r.UpTo < r.base() || r.Widen == 0):
+		return fmt.Errorf(".up_to needs a widen, and must be at least %v", r.base())
+	case r.PartyAverage && r.Within == nil:
+		return errors.New(".party_average applies only to within; remove it")
+	}
+	if r.Default != nil {
+		if err := r.checkValue(r.Default); err != nil {
+			return fmt.Errorf(".default %w", err)
+		}
+	}
+	return nil
+}
+
+func (r *Rule) name() string { return cmp.Or(r.Attribute, "ping") }
+
+func (r *Rule) base() float64 {
+	if r.Within != nil {
+		return *r.Within
+	}
+	return r.Ping
+}
+
+// reach is how far Within or Ping has widened after a wait.
+func (r *Rule) reach(waited time.Duration) float64 {
+	reach := r.base() + r.Widen*max(waited, 0).Seconds()
+	if r.UpTo > 0 {
+		return min(reach, r.UpTo)
+	}
+	return reach
+}

@@ -1,0 +1,197 @@
+// Package match holds the matchmaker's rules: who may meet, and in which teams.
+// It has no I/O, clock or goroutine, and imports nothing of Muster.
+//
+// A pass takes each request in turn, longest wait first, and builds the fullest
+// match around it from those nearest in skill. When nearest-first falls short,
+// a bounded search tries the other combinations.
+package match
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A queue is a Config sorted by what matching does with each part.
+type queue struct {
+	Config
+	equal, within []*Rule
+	shared        []*Rule // Overlap and Ping
+	balance       Rule
+	roles         []string // sorted; a role's index is its bit
+	needs         []int    // how many players each set of role bits needs in a team
+}
+
+// A Pool is those who wait in one queue. It is not safe for concurrent use.
+type Pool struct {
+	queue
+	entries map[string]*entry
+	players int
+}
+
+// NewPool returns an empty pool for a queue that has passed CheckQueues.
+func NewPool(c Config) *Pool {
+	q := queue{Config: c.Resolved()}
+	q.balance.Attribute = q.Balance
+	for i := range q.Rules {
+		rule := &q.Rules[i]
+		switch {
+		case rule.Equal:
+			q.equal = append(q.equal, rule)
+		case rule.Within != nil:
+			q.within = append(q.within, rule)
+		default:
+			q.shared = append(q.shared, rule)
+		}
+		if rule.Attribute == q.Balance {
+			q.balance = *rule
+		}
+	}
+	q.roles = slices.Sorted(maps.Keys(q.Roles))
+	q.needs = roleNeeds(q.roles, q.Roles)
+	return &Pool{queue: q, entries: map[string]*entry{}}
+}
+
+// Check says why the queue cannot take a request, if it cannot. Unlike the
+// other methods, it may be called at any time from any goroutine.
+func (p *Pool) Check(r *Request) error {
+	_, err := p.admit(r)
+	return err
+}
+
+// Add puts a request in the pool, in place of any with its ID. The caller sees
+// to it that no player is in two requests.
+func (p *Pool) Add(r *Request) error {
+	e, err := p.admit(r)
+	if err != nil {
+		return err
+	}
+	p.Remove(r.ID)
+	p.entries[r.ID] = e
+	if r.Backfill == 0 {
+		p.players += e.size()
+	}
+	return nil
+}
+
+// Remove takes a request out of the pool, if it is there.
+func (p *Pool) Remove(id string) {
+	if e := p.entries[id]; e != nil {
+		delete(p.entries, id)
+		if e.Backfill == 0 {
+			p.players -= e.size()
+		}
+	}
+}
+
+// Players is how many are waiting, not counting the members of running lobbies.
+func (p *Pool) Players() int { return p.players }
+
+// Match removes and returns the matches that can be made now, longest wait first.
+func (p *Pool) Match(now time.Time) []Match {
+	buckets := map[string][]*entry{}
+	for _, e := range p.entries {
+		buckets[e.bucket] = append(buckets[e.bucket], e)
+	}
+	var matches []Match
+	s := newSearch(&p.queue)
+	for _, entries := range buckets {
+		if len(entries) == 1 && entries[0].size() < p.fewest() {
+			continue
+		}
+		s.start(entries, now)
+		for _, anchor := range entries {
+			if s.find(anchor, p.demand(anchor, now)) {
+				matches = append(matches, s.conclude())
+			}
+		}
+	}
+	for _, m := range matches {
+		for _, r := range m.Requests {
+			p.Remove(r.ID)
+		}
+	}
+	if len(buckets) > 1 {
+		slices.SortFunc(matches, func(a, b Match) int { return older(a.Requests[0], b.Requests[0]) })
+	}
+	return matches
+}
+
+func older(a, b *Request) int {
+	if order := a.Since.Compare(b.Since); order != 0 {
+		return order
+	}
+	return strings.Compare(a.ID, b.ID)
+}
+
+func (q *queue) fewest() int { return q.Teams * q.TeamSize.Min }
+func (q *queue) most() int   { return q.Teams * q.TeamSize.Max }
+
+// demand is the range of players that a match around anchor may have now.
+func (q *queue) demand(anchor *entry, now time.Time) Size {
+	switch {
+	case anchor.Backfill > 0:
+		return Size{anchor.size() + 1, min(anchor.size()+anchor.Backfill, q.most())}
+	case max(now.Sub(anchor.Since), 0) < *q.FillWait:
+		return Size{q.most(), q.most()}
+	}
+	return Size{q.fewest(), q.most()}
+}
+
+// widen brings what depends on the time waited up to date.
+func (q *queue) widen(e *entry, now time.Time) {
+	waited := now.Sub(e.Since)
+	for i, rule := range q.within {
+		e.bands[i].reach = rule.reach(waited)
+	}
+	for i, rule := range q.shared {
+		if rule.Ping == 0 {
+			continue
+		}
+		reach := rule.reach(waited)
+		e.sets[i] = e.sets[i][:0]
+		for _, r := range e.pings {
+			if float64(r.ms) <= reach {
+				e.sets[i] = append(e.sets[i], r.name)
+			}
+		}
+	}
+}
+
+// accepts reports whether each party is within the other's reach.
+func (a band) accepts(b band) bool {
+	return max(a.high-b.low, b.high-a.low) <= min(a.reach, b.reach)
+}
+
+// agrees applies the rules that hold between pairs: distances and blocks.
+func (e *entry) agrees(other *entry) bool {
+	for i, b := range e.bands {
+		if !b.accepts(other.bands[i]) {
+			return false
+		}
+	}
+	return !e.shuns(other) && !other.shuns(e)
+}
+
+func (e *entry) shuns(other *entry) bool {
+	if !e.blocks {
+		return false
+	}
+	for i := range e.Players {
+		for j := range other.Players {
+			if slices.Contains(e.Players[i].Blocked, other.Players[j].ID) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// height is where an entry stands on the ladder: its first Within number.
+func (e *entry) height() float64 {
+	if len(e.bands) == 0 {
+		return 0
+	}
+	return (e.bands[0].low + e.bands[0].high) / 2
+}

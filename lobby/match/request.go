@@ -1,0 +1,283 @@
+package match
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxTextBytes = 255
+	maxChoices   = 64 // in a list of maps, roles or regions
+	maxNumber    = 1e15
+)
+
+// A Player is one person in a request.
+type Player struct {
+	ID string `json:"id"`
+	// Attributes are strings, numbers, booleans or lists of strings.
+	Attributes map[string]any `json:"attributes,omitempty"`
+	Pings      map[string]int `json:"pings,omitempty"`   // milliseconds to each region
+	Blocked    []string       `json:"blocked,omitempty"` // players never to meet
+	// Team, from 1, and Role are those that a match gave the player.
+	Team int    `json:"team,omitempty"`
+	Role string `json:"role,omitempty"`
+}
+
+// A Request is a player or a party waiting for a match, or a running lobby
+// waiting for more players. It must not change once added to a Pool.
+type Request struct {
+	ID      string    `json:"id"`
+	Build   string    `json:"build,omitempty"` // only equal builds meet
+	Since   time.Time `json:"since"`
+	Players []Player  `json:"players"`
+	// Backfill, unless zero, is how many more players a lobby wants. Players
+	// are then its members, each with a Team.
+	Backfill int `json:"backfill,omitempty"`
+}
+
+// An entry is a request in the form that matching reads.
+type entry struct {
+	*Request
+	bucket string   // the build and every Equal value
+	bands  []band   // for each Within rule
+	sets   []set    // for each Overlap and Ping rule
+	pings  []region // the worst in the party to each region, by name
+	roles  []uint8  // for each player, a bit for each role that they play
+	skill  float64  // the players' sum of the Balance attribute
+	blocks bool
+
+	// The rest belongs to one pass.
+	rung       *rung
+	prev, next *entry // in its rung, oldest first
+	team       int    // in the group being built
+}
+
+// A band is the numbers in a party, and how far from them it accepts others.
+type band struct{ low, high, reach float64 }
+
+// A set is sorted and has no repeats.
+type set []string
+
+type region struct {
+	name string
+	ms   int
+}
+
+func (e *entry) size() int { return len(e.Players) }
+
+func (q *queue) admit(r *Request) (*entry, error) {
+	if len(r.Players) == 0 {
+		return nil, errors.New("a request needs a player")
+	}
+	if r.Backfill == 0 && len(r.Players) > q.TeamSize.Max {
+		return nil, fmt.Errorf("the party has %d players, but a team in %s has at most %d; choose another queue", len(r.Players), q.Name, q.TeamSize.Max)
+	}
+	e := &entry{Request: r, bucket: r.Build}
+	for i := range r.Players {
+		if err := q.admitPlayer(e, i); err != nil {
+			if len(r.Players) > 1 {
+				err = fmt.Errorf("player %s: %w", r.Players[i].ID, err)
+			}
+			return nil, err
+		}
+	}
+	for _, rule := range q.equal {
+		want := canonical(rule.value(&r.Players[0]))
+		if slices.ContainsFunc(r.Players[1:], func(p Player) bool { return canonical(rule.value(&p)) != want }) {
+			return nil, fmt.Errorf("attributes.%s differs within the party; everyone needs the same", rule.Attribute)
+		}
+		e.bucket = strconv.Itoa(len(e.bucket)) + ":" + e.bucket + want
+	}
+	for _, rule := range q.within {
+		e.bands = append(e.bands, rule.band(r.Players))
+	}
+	for _, rule := range q.shared {
+		common := rule.choices(&r.Players[0])
+		for i := range r.Players[1:] {
+			common = common.intersect(rule.choices(&r.Players[i+1]), nil)
+		}
+		if len(common) == 0 {
+			return nil, fmt.Errorf("the party has no %s value in common; everyone needs to share one", rule.name())
+		}
+		if rule.Ping > 0 {
+			e.pings, common = worstPings(r.Players, common), nil
+		}
+		e.sets = append(e.sets, common)
+	}
+	if r.Backfill == 0 && e.size()+q.lacking(e.roles, 1) > q.TeamSize.Max {
+		return nil, fmt.Errorf("attributes.roles leave no room for the roles that a team needs (%s); choose others", strings.Join(q.roles, ", "))
+	}
+	return e, nil
+}
+
+func (q *queue) admitPlayer(e *entry, i int) error {
+	p := &e.Players[i]
+	if e.Backfill > 0 && (p.Team < 1 || p.Team > q.Teams) {
+		return fmt.Errorf("team %d is not one of the %d in %s", p.Team, q.Teams, q.Name)
+	}
+	for i := range q.Rules {
+		switch rule := &q.Rules[i]; {
+		case rule.Ping > 0 && (len(p.Pings) == 0 || len(p.Pings) > maxChoices):
+			return fmt.Errorf("pings must hold 1 to %d regions, since %s matches by ping; measure them first", maxChoices, q.Name)
+		case rule.Ping > 0:
+		case rule.value(p) == nil && q.Trusts(rule.Attribute):
+			return fmt.Errorf("%s needs the trusted attribute %s; the game's backend must set it, or the rule needs a default", q.Name, rule.Attribute)
+		case rule.value(p) == nil:
+			return fmt.Errorf("attributes.%s is missing; %s needs it", rule.Attribute, q.Name)
+		default:
+			if err := rule.checkValue(rule.value(p)); err != nil {
+				return fmt.Errorf("attributes.%s %w", rule.Attribute, err)
+			}
+		}
+	}
+	if q.Balance != "" {
+		skill, ok := number(q.balance.value(p))
+		if !ok {
+			return fmt.Errorf("attributes.%s must be a number, since %s balances teams by it", q.Balance, q.Name)
+		}
+		e.skill += skill
+	}
+	e.blocks = e.blocks || len(p.Blocked) > 0
+	if len(q.roles) == 0 {
+		return nil
+	}
+	mask, err := q.roleMask(p)
+	e.roles = append(e.roles, mask)
+	return err
+}
+
+func (r *Rule) value(p *Player) any {
+	if v := p.Attributes[r.Attribute]; v != nil {
+		return v
+	}
+	return r.Default
+}
+
+func (r *Rule) checkValue(v any) error {
+	_, isNumber := number(v)
+	switch {
+	case r.Within != nil && !isNumber:
+		return fmt.Errorf("must be a number between -%g and %[1]g", maxNumber)
+	case r.Equal && canonical(v) == "":
+		return fmt.Errorf("must be a number, a boolean or a string of at most %d bytes", maxTextBytes)
+	case r.Overlap && len(setOf(v)) == 0:
+		return fmt.Errorf("must be a list of 1 to %d strings, each of at most %d bytes", maxChoices, maxTextBytes)
+	}
+	return nil
+}
+
+func (r *Rule) band(players []Player) band {
+	b, sum := band{low: math.Inf(1), high: math.Inf(-1)}, 0.0
+	for i := range players {
+		n, _ := number(r.value(&players[i]))
+		b.low, b.high, sum = min(b.low, n), max(b.high, n), sum+n
+	}
+	if r.PartyAverage {
+		b.low, b.high = sum/float64(len(players)), sum/float64(len(players))
+	}
+	return b
+}
+
+func (r *Rule) choices(p *Player) set {
+	if r.Overlap {
+		return setOf(r.value(p))
+	}
+	regions := make(set, 0, len(p.Pings))
+	for name := range p.Pings {
+		regions = append(regions, name)
+	}
+	slices.Sort(regions)
+	return regions
+}
+
+func worstPings(players []Player, regions set) []region {
+	worst := make([]region, len(regions))
+	for i, name := range regions {
+		worst[i].name = name
+		for _, p := range players {
+			worst[i].ms = max(worst[i].ms, p.Pings[name])
+		}
+	}
+	return worst
+}
+
+func number(v any) (n float64, ok bool) {
+	switch v := v.(type) {
+	case float64:
+		n = v
+	case int:
+		n = float64(v)
+	case json.Number:
+		n, _ = v.Float64()
+	default:
+		return 0, false
+	}
+	return n, math.Abs(n) <= maxNumber
+}
+
+// canonical is the same for equal values, and empty for what cannot be compared.
+func canonical(v any) string {
+	switch v := v.(type) {
+	case bool:
+		return strconv.FormatBool(v)
+	case string:
+		if len(v) <= maxTextBytes {
+			return `"` + v
+		}
+	}
+	if n, ok := number(v); ok {
+		return strconv.FormatFloat(n+0, 'g', -1, 64)
+	}
+	return ""
+}
+
+// setOf reads a list of strings, or one alone. Anything else is the empty set.
+func setOf(v any) (s set) {
+	switch v := v.(type) {
+	case string:
+		s = set{v}
+	case []string:
+		s = slices.Clone(v)
+	case []any:
+		for _, item := range v {
+			text, ok := item.(string)
+			if !ok {
+				return nil
+			}
+			s = append(s, text)
+		}
+	}
+	if len(s) > maxChoices || slices.ContainsFunc(s, func(text string) bool { return len(text) > maxTextBytes }) {
+		return nil
+	}
+	slices.Sort(s)
+	return slices.Compact(s)
+}
+
+// intersect appends to into what s and t share.
+func (s set) intersect(t, into set) set {
+	for len(s) > 0 && len(t) > 0 {
+		switch order := strings.Compare(s[0], t[0]); {
+		case order < 0:
+			s = s[1:]
+		case order > 0:
+			t = t[1:]
+		default:
+			into, s, t = append(into, s[0]), s[1:], t[1:]
+		}
+	}
+	return into
+}
+
+func (s set) meets(t set) bool {
+	return slices.ContainsFunc(s, func(choice string) bool {
+		_, found := slices.BinarySearch(t, choice)
+		return found
+	})
+}

@@ -1,0 +1,159 @@
+package match
+
+import (
+	"slices"
+	"time"
+)
+
+// Work is counted in steps of about one comparison between two requests. Failed
+// searches draw on an allowance for each bucket; once it is spent, the younger
+// requests get only a glance. So a pass stays linear in the number waiting,
+// whatever they ask for, and the longest waits get the most thorough search.
+const (
+	baseAllowance     = 400_000
+	allowancePerEntry = 50
+	thoroughSteps     = 20_000 // for one anchor's other combinations
+	glanceSteps       = 8      // for each seat of a match
+)
+
+// A search finds matches in one bucket at a time.
+type search struct {
+	group
+	ladder    ladder
+	allowance int
+
+	demand     Size
+	limit      int      // of steps, for this anchor
+	candidates []*entry // a stack of lists, one for each depth
+	best       []placed
+	bestSize   int
+}
+
+type placed struct {
+	*entry
+	team int
+}
+
+func newSearch(q *queue) *search {
+	return &search{group: group{queue: q, teams: make([]team, q.Teams)}}
+}
+
+// start readies a bucket's entries, and sorts them oldest first.
+func (s *search) start(entries []*entry, now time.Time) {
+	type key struct {
+		since int64
+		entry *entry
+	}
+	keys := make([]key, len(entries))
+	for i, e := range entries {
+		s.widen(e, now)
+		keys[i] = key{e.Since.UnixNano(), e}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		switch {
+		case a.since < b.since:
+			return -1
+		case a.since > b.since:
+			return 1
+		}
+		return older(a.entry.Request, b.entry.Request)
+	})
+	for i, k := range keys {
+		entries[i] = k.entry
+	}
+	s.ladder.build(entries, len(s.roles))
+	s.allowance = baseAllowance + allowancePerEntry*len(entries)
+}
+
+// find looks for the fullest match around anchor, and leaves it in s.best.
+func (s *search) find(anchor *entry, demand Size) bool {
+	if anchor.rung == nil {
+		return false
+	}
+	s.demand, s.best, s.bestSize, s.steps = demand, s.best[:0], demand.Min-1, 0
+	certain := demand.Min > demand.Max || !s.ladder.rolesNear(anchor, s.queue) || !s.begin(anchor, demand.Max) || s.gather(anchor)
+	if len(s.best) > 0 {
+		for _, p := range s.best {
+			s.ladder.remove(p.entry)
+		}
+		return true
+	}
+	s.allowance -= s.steps
+	if certain || anchor.Backfill > 0 {
+		s.ladder.remove(anchor)
+	}
+	return false
+}
+
+// gather reports whether it tried everything that could have done better.
+func (s *search) gather(anchor *entry) bool {
+	if s.consider() {
+		return true
+	}
+	thorough, looks := s.allowance > 0, glanceSteps*s.demand.Max
+	s.candidates = s.candidates[:0]
+	s.ladder.around(anchor, func(e *entry) bool {
+		if s.steps++; e.Backfill == 0 && anchor.agrees(e) {
+			s.candidates = append(s.candidates, e)
+			if s.welcomes(e) && s.add(e) && s.consider() {
+				return false
+			}
+		}
+		looks--
+		return thorough || looks > 0
+	})
+	if s.bestSize == s.demand.Max || !thorough {
+		return s.bestSize == s.demand.Max
+	}
+	s.begin(anchor, s.demand.Max)
+	s.limit = s.steps + thoroughSteps
+	s.extend(s.narrow(s.candidates, anchor))
+	return s.steps <= s.limit
+}
+
+// consider keeps the group if it is the best yet, and reports whether it is full.
+func (s *search) consider() bool {
+	if s.players > s.bestSize && s.complete() {
+		s.best, s.bestSize = s.best[:0], s.players
+		for _, e := range s.members {
+			s.best = append(s.best, placed{e, e.team})
+		}
+	}
+	return s.bestSize == s.demand.Max
+}
+
+// extend tries each way to add to the group from list, all of whom suit its
+// members, and gives up a branch that has too few left to beat the best.
+func (s *search) extend(list []*entry) {
+	left := 0
+	for _, e := range list {
+		left += e.size()
+	}
+	for i, e := range list {
+		if min(s.players+left, s.demand.Max) <= s.bestSize || s.steps > s.limit {
+			return
+		}
+		left -= e.size()
+		if s.steps++; !s.add(e) {
+			continue
+		}
+		if !s.consider() {
+			depth := len(s.candidates)
+			s.extend(s.narrow(list[i+1:], e))
+			s.candidates = s.candidates[:depth]
+		}
+		s.drop()
+	}
+}
+
+// narrow returns those in list who still suit the group now that newest is in it.
+func (s *search) narrow(list []*entry, newest *entry) []*entry {
+	from := len(s.candidates)
+	s.steps += len(list)
+	for _, e := range list {
+		if s.players+e.size() <= s.demand.Max && newest.agrees(e) && s.shares(e) {
+			s.candidates = append(s.candidates, e)
+		}
+	}
+	return s.candidates[from:]
+}
