@@ -106,8 +106,11 @@ func (a *attempt) observe(now time.Duration, live bool) {
 
 func (e *End) offerIfDue(now time.Duration, r Route) {
 	a, direct := &e.attempts[r], &e.attempts[Direct]
-	// While the other end is silent a dead connection is kept: with the
-	// coordinator out of reach, its coming back is the only hope.
+	if e.silent(now) {
+		// Silence on every route is not held against a connection: with the
+		// coordinator out of reach, its coming back is the only hope.
+		a.lastLive = now
+	}
 	if !e.Offers() || !e.confirmed || e.silent(now) || !e.allowed(r) || now < a.notBefore {
 		return
 	}
