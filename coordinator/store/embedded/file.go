@@ -141,13 +141,7 @@ func read(path string, load func(row)) (_ *bolt.DB, err error) {
 			if err := readRows(tx, load); err != nil {
 				return err
 			}
-			// Check runs on its own goroutine, where a fault cannot be caught, so it
-			// comes after every page has been read here.
-			var problem error
-			for err := range tx.Check() {
-				problem = err
-			}
-			return problem
+			return checkPages(tx)
 		})
 	})
 	if err != nil {
@@ -155,6 +149,31 @@ func read(path string, load func(row)) (_ *bolt.DB, err error) {
 		return nil, err
 	}
 	return db, nil
+}
+
+// checkPages finds damage that reads well now and would spread with the next write.
+func checkPages(tx *bolt.Tx) (problem error) {
+	// bbolt's Check trusts a page's length, and runs on a goroutine where a fault
+	// cannot be caught, so it comes only after every page has been looked at here.
+	pages, free := int(tx.Size())/tx.DB().Info().PageSize, 0
+	for id := 2; id < pages; id++ {
+		page, err := tx.Page(id)
+		if err != nil {
+			return err
+		}
+		if page.Type == "free" {
+			free++
+		} else if id += page.OverflowCount; id >= pages {
+			return fmt.Errorf("page %d runs past the end", page.ID)
+		}
+	}
+	if free != tx.DB().Stats().FreePageN {
+		return errors.New("its list of free pages is wrong")
+	}
+	for err := range tx.Check() {
+		problem = err
+	}
+	return problem
 }
 
 func readRows(tx *bolt.Tx, load func(row)) error {
