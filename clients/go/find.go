@@ -1,0 +1,166 @@
+package muster
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+// LobbyOptions describe a new lobby. The zero value is a public game for eight.
+type LobbyOptions struct {
+	Capacity int
+	// Party makes a party, which the player can be in beside a game.
+	Party bool
+	// Visibility is protocol.Public, Friends, Private or Invisible.
+	Visibility string
+	Password   string
+	// Data is for everyone and can be searched. PrivateData is for members.
+	// MemberData is the player's own.
+	Data, PrivateData, MemberData Data
+	// Grace is how long a dropped member keeps the seat. Zero takes the server's
+	// default, and less than zero means no grace.
+	Grace time.Duration
+	// RelayOnly hides the members' addresses from each other.
+	RelayOnly bool
+	// Mesh links every member to every other, and not only to the host.
+	Mesh bool
+	// CloseWithHost closes the lobby when its host is lost.
+	CloseWithHost bool
+	// HostWait is how long a lost host has to come back.
+	HostWait time.Duration
+	// Reserve holds seats for these players.
+	Reserve []string
+}
+
+// seconds rounds up, so that a short time is not taken for none.
+func seconds(d time.Duration) protocol.Int {
+	return protocol.Int((max(d, 0) + time.Second - 1) / time.Second)
+}
+
+func (o LobbyOptions) request() *protocol.CreateLobby {
+	r := &protocol.CreateLobby{
+		Visibility: o.Visibility, Password: o.Password, Data: o.Data, PrivateData: o.PrivateData, MemberData: o.MemberData,
+		RelayOnly: o.RelayOnly, HostWaitSeconds: seconds(o.HostWait), Reserve: o.Reserve,
+	}
+	if o.Capacity != 0 {
+		r.Capacity = new(protocol.Int(o.Capacity))
+	}
+	if o.Grace != 0 {
+		r.GraceSeconds = new(seconds(o.Grace))
+	}
+	if o.Party {
+		r.Kind = protocol.Party
+	}
+	if o.Mesh {
+		r.Topology = protocol.Mesh
+	}
+	if o.CloseWithHost {
+		r.OnHostLoss = protocol.CloseWithHost
+	}
+	return r
+}
+
+// Create makes a lobby with the player as its owner. Like every way into a
+// lobby, it leaves the player's other lobby of that kind, if it succeeds.
+func (c *Client) Create(ctx context.Context, options LobbyOptions) (*Lobby, error) {
+	return c.takeSeat(ctx, "lobby.create", options.request())
+}
+
+// Join names a lobby by one of LobbyID, Code and Invitation.
+type Join = protocol.JoinLobby
+
+// Join takes a seat. If the player has one there already, it gives that Lobby.
+func (c *Client) Join(ctx context.Context, join Join) (*Lobby, error) {
+	return c.takeSeat(ctx, "lobby.join", join)
+}
+
+// QuickJoin joins a lobby that passes the filters or, in the same step, creates
+// one. With a nil create, finding none is protocol.LobbyNotFound.
+func (c *Client) QuickJoin(ctx context.Context, create *LobbyOptions, filters ...Filter) (*Lobby, error) {
+	request := protocol.QuickJoin{Filters: filters}
+	if create != nil {
+		request.Create, request.MemberData = create.request(), create.MemberData
+	}
+	return c.takeSeat(ctx, "lobby.quick_join", request)
+}
+
+func (c *Client) takeSeat(ctx context.Context, op string, fields any) (*Lobby, error) {
+	var l *Lobby
+	if err := c.do(ctx, c.seating(op, fields, &l), nil); err != nil {
+		return nil, err
+	}
+	if l == nil {
+		return nil, protocol.Errorf(protocol.NotMember, "the seat was lost again before the answer came")
+	}
+	return l, nil
+}
+
+// seating is a request whose reply may hold a lobby that the player has a seat in.
+func (c *Client) seating(op string, fields any, seated **Lobby) *request {
+	r := &request{op: op, fields: fields, key: rand.Text()}
+	r.accept = func(ok json.RawMessage) error {
+		var reply protocol.Joined
+		if err := json.Unmarshal(ok, &reply); err != nil {
+			return err
+		}
+		repeated := r.attempts > 1
+		if *seated = c.adopt(reply.Lobby, op == "lobby.create" && !repeated); *seated != nil && repeated {
+			(*seated).catchUp()
+		}
+		return nil
+	}
+	return r
+}
+
+// Look reads a lobby without joining it.
+func (c *Client) Look(ctx context.Context, lobbyID string) (State, error) {
+	var reply protocol.Joined
+	err := c.ask(ctx, "lobby.get", protocol.InLobby{LobbyID: lobbyID}, &reply)
+	return reply.Lobby, err
+}
+
+type (
+	// Filter is a condition on a lobby's data. Where makes one.
+	Filter = protocol.Filter
+	// Near orders lobbies by how close a number in their data is to a value.
+	Near = protocol.Near
+	// Sort orders lobbies by a data key, $members, $open_seats, $created or $ping.
+	Sort = protocol.Sort
+	// Found is one page of a search. Its Cursor is empty on the last.
+	Found = protocol.Found
+)
+
+// Where compares the data at key with value. op is =, !=, <, <=, >, >= or in,
+// which takes a slice.
+func Where(key, op string, value any) Filter { return Filter{Key: key, Op: op, Value: value} }
+
+// Search asks for lobbies. The zero value finds any that can be joined.
+type Search struct {
+	Filters []Filter
+	Near    []Near
+	Sort    []Sort
+	// OpenSeats is the least that a lobby must have, if more than one.
+	OpenSeats int
+	// IncludeFull lists full and locked lobbies too.
+	IncludeFull bool
+	MaxPing     time.Duration
+	// Limit is the size of a page, and Cursor is from the page before.
+	Limit  int
+	Cursor string
+}
+
+// Search gives a page of lobbies.
+func (c *Client) Search(ctx context.Context, search Search) (found Found, err error) {
+	request := protocol.Search{
+		Filters: search.Filters, Near: search.Near, Sort: search.Sort, Cursor: search.Cursor,
+		MaxPingMS: protocol.Int(search.MaxPing.Milliseconds()), Limit: protocol.Int(search.Limit),
+	}
+	if search.OpenSeats != 0 || search.IncludeFull {
+		request.OpenSeats = new(protocol.Int(search.OpenSeats))
+	}
+	err = c.ask(ctx, "lobby.search", request, &found)
+	return found, err
+}
