@@ -1,0 +1,82 @@
+//go:build unix
+
+package musterrig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/muster-net/muster/internal/rig"
+)
+
+// build runs under a lock and always to one path, so that the first test package
+// links the binary and the rest find it up to date.
+var build = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(rig.Root(), ".tools", "test", "muster")
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	lock, err := os.Create(path + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, ".")
+	command.Dir = rig.Root()
+	if out, err := command.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building muster: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// Binary returns the path of the muster binary, built from this checkout.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Result is how a command ended.
+type Result struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Run runs `muster ARGS` to its end, with the Prefix and Env of options and no
+// other MUSTER_ variable.
+func Run(t testing.TB, options Options) Result {
+	t.Helper()
+	line := slices.Concat(options.Prefix, []string{Binary(t)}, options.Args)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*rig.Patience)
+	defer cancel()
+	command := exec.CommandContext(ctx, line[0], line[1:]...)
+	command.Env, command.Dir = environment(options.Env), t.TempDir()
+	var stdout, stderr strings.Builder
+	command.Stdout, command.Stderr = &stdout, &stderr
+	err := command.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil || err != nil && !exited {
+		t.Fatalf("muster %q: %v\n%s%s", options.Args, err, &stdout, &stderr)
+	}
+	return Result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+}
+
+// environment keeps the settings of whoever runs the tests out of them.
+func environment(extra []string) []string {
+	own := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "MUSTER_") })
+	return append(own, extra...)
+}

@@ -1,0 +1,121 @@
+// Package server assembles the parts that the settings ask for into one running
+// server, and takes it apart again. It may import every part; only commands and
+// tests import it.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/internal/settings"
+	"github.com/muster-net/muster/internal/version"
+	"github.com/muster-net/muster/metrics"
+)
+
+// Server is a running server. Its addresses have their real ports, and are empty
+// for a role that it does not run.
+type Server struct {
+	URL          string
+	AdminURL     string
+	RelayAddress string
+	AuthAddress  string
+
+	// All of these are set by Start, and only read after it.
+	settings *settings.Settings
+	log      *slog.Logger
+	registry *prometheus.Registry
+	// life ends in Close. It is not Start's context, which a signal ends while the
+	// parts still have their draining to do.
+	life  context.Context
+	store store.Store
+	auth  auth.Service
+	// drains run in order at Shutdown, closers in reverse at Close.
+	drains  []func(context.Context)
+	closers []func() error
+	// checks say why the server cannot take players now.
+	checks []func(context.Context) error
+
+	draining atomic.Bool
+	failed   chan error
+	close    func() error
+}
+
+// Start returns once the server is listening. ctx bounds only the start: end the
+// server with Shutdown or Close. It adds the generated secrets to s.
+func Start(ctx context.Context, s *settings.Settings, log *slog.Logger) (*Server, error) {
+	life, end := context.WithCancel(context.Background())
+	server := &Server{settings: s, log: log, registry: prometheus.NewRegistry(), life: life, failed: make(chan error, 1)}
+	server.close = sync.OnceValue(func() error {
+		defer end()
+		var faults []error
+		for _, closer := range slices.Backward(server.closers) {
+			faults = append(faults, closer())
+		}
+		return errors.Join(faults...)
+	})
+	server.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics.NewNode(server.registry, version.String(), func() bool { return server.ready(life) == nil })
+
+	for _, start := range []func(context.Context) error{
+		server.openStore,
+		server.startAuth,
+		server.startCoordinator,
+		server.startAdmin,
+	} {
+		if err := start(ctx); err != nil {
+			_ = server.Close()
+			return nil, err
+		}
+	}
+	log.Info("started", "version", version.String(), "roles", s.Roles)
+	return server, nil
+}
+
+// Failed delivers the error of a part that has stopped by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Shutdown turns unready, sends the players elsewhere, waits up to the drain
+// timeout for them to go, and closes.
+func (s *Server) Shutdown() error {
+	s.log.Info("draining", "timeout", s.settings.DrainTimeout)
+	s.draining.Store(true)
+	ctx, cancel := context.WithTimeout(s.life, s.settings.DrainTimeout)
+	defer cancel()
+	for _, drain := range s.drains {
+		drain(ctx)
+	}
+	defer s.log.Info("stopped")
+	return s.Close()
+}
+
+// Close ends the server at once, but writes out its store.
+func (s *Server) Close() error { return s.close() }
+
+func (s *Server) ready(ctx context.Context) error {
+	if s.draining.Load() {
+		return errors.New("this node is draining")
+	}
+	for _, check := range s.checks {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fail reports the first failure.
+func (s *Server) fail(err error) {
+	select {
+	case s.failed <- err:
+	default:
+	}
+}

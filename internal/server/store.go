@@ -1,0 +1,55 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/coordinator/store/embedded"
+	"github.com/muster-net/muster/coordinator/store/redis"
+	"github.com/muster-net/muster/internal/settings"
+)
+
+// redisPatience covers a Redis that boots beside Muster and is still loading. Any
+// longer, and a wrong address would look like a hang.
+const redisPatience = 10 * time.Second
+
+func (s *Server) openStore(ctx context.Context) error {
+	if err := s.settings.CompleteSecrets(); err != nil {
+		return err
+	}
+	var opened store.Store
+	var err error
+	switch {
+	case s.settings.Alone():
+		opened, err = embedded.Open(s.settings.Data, s.log)
+	case s.settings.Runs(settings.Coordinator) || s.settings.Runs(settings.Auth):
+		opened, err = s.openRedis(ctx)
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s.store = opened
+	s.closers = append(s.closers, s.store.Close)
+	s.checks = append(s.checks, s.store.Ping)
+	return nil
+}
+
+func (s *Server) openRedis(ctx context.Context) (store.Store, error) {
+	giveUp := time.Now().Add(redisPatience)
+	for {
+		opened, err := redis.Open(ctx, s.settings.Redis, s.log)
+		if !errors.Is(err, store.ErrUnavailable) || time.Now().After(giveUp) {
+			return opened, err
+		}
+		s.log.Warn("waiting for Redis", "error", err)
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(time.Second):
+		}
+	}
+}

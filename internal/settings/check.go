@@ -1,0 +1,145 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/lobby/match"
+)
+
+// tidy takes out the spaces and capitals that mean nothing.
+func (s *Settings) tidy() {
+	for _, text := range []*string{&s.Listen, &s.AdminListen, &s.RelayListen, &s.AuthListen, &s.AuthServer, &s.Redis} {
+		*text = strings.TrimSpace(*text)
+	}
+	word := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+	s.LogLevel, s.LogFormat = word(s.LogLevel), word(s.LogFormat)
+	for i, role := range s.Roles {
+		s.Roles[i] = word(role)
+	}
+	for i, origin := range s.Origins {
+		s.Origins[i] = strings.TrimSuffix(word(origin), "/")
+	}
+}
+
+// check reports all that is wrong, each under the name by which it was set.
+func (s *Settings) check() error {
+	var faults []error
+	for _, key := range []struct {
+		name  string
+		fault error
+	}{
+		{"listen", checkAddress(s.Listen)},
+		{"admin-listen", checkAddress(s.AdminListen)},
+		{"relay-listen", checkAddress(s.RelayListen)},
+		{"auth-listen", checkAddress(s.AuthListen)},
+		{"auth-server", s.checkAuthServer()},
+		{"public-ip", unless(!netip.Addr(s.PublicIP).IsUnspecified(), "must be the address at which players reach this machine")},
+		{"origins", checkOrigins(s.Origins)},
+		{"relay-allow", unless(len(s.RelayAllow) == 0 || s.RelayPorts.First != 0, "applies to the open relay; set relay-ports too")},
+		{"relay-credential-ttl", unless(s.RelayCredentialTTL >= time.Second, "must be at least 1s")},
+		{"data", unless(s.Data != "", "must name a folder")},
+		{"redis", checkRedis(s.Redis)},
+		{"roles", checkRoles(s.Roles)},
+		{"grace", unless(s.Grace > 0 && s.Grace <= time.Hour, "must be above zero and at most 1h")},
+		{"drain-timeout", unless(s.DrainTimeout >= 0, "must not be negative")},
+		{"log-level", oneOf(s.LogLevel, "debug", "info", "warn", "error")},
+		{"log-format", oneOf(s.LogFormat, "text", "json")},
+		{"max-connections", unless(s.MaxConnections > 0, "must be at least 1")},
+		{"max-lobbies", unless(s.MaxLobbies > 0, "must be at least 1")},
+		{"max-escrow", unless(s.MaxEscrow > 0, "must be at least 1 byte")},
+		{"games", checkGames(s.Games)},
+		{"auth", s.AuthConfig().Check()},
+	} {
+		if key.fault != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", cmp.Or(s.sources[key.name], key.name), key.fault))
+		}
+	}
+	if len(faults) > 0 {
+		return errors.Join(faults...)
+	}
+	return s.checkSecrets()
+}
+
+func unless(fine bool, fault string) error {
+	if fine {
+		return nil
+	}
+	return errors.New(fault)
+}
+
+func oneOf(word string, words ...string) error {
+	return unless(slices.Contains(words, word), fmt.Sprintf("%q must be one of %s", word, strings.Join(words, ", ")))
+}
+
+func checkAddress(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if _, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil || strings.ContainsAny(host, " /") {
+		return fmt.Errorf("%q must be HOST:PORT, such as 127.0.0.1:7780, or :7780 for every address", address)
+	}
+	return nil
+}
+
+func (s *Settings) checkAuthServer() error {
+	switch {
+	case !s.Runs(Coordinator) || s.Runs(Auth):
+		return unless(s.AuthServer == "", "is only for a coordinator without the auth role; remove it, or change roles")
+	case s.AuthServer == "":
+		return errors.New("a coordinator without the auth role needs that role's HOST:PORT; set it, or add auth to roles")
+	}
+	return checkAddress(s.AuthServer)
+}
+
+func checkOrigins(origins []string) error {
+	for _, origin := range origins {
+		parsed, err := url.Parse(origin)
+		if origin != "null" && (err != nil || parsed.Host == "" || parsed.Scheme+"://"+parsed.Host != origin) {
+			return fmt.Errorf("%q must be a scheme and a host, such as https://play.example.com, or null", origin)
+		}
+	}
+	return nil
+}
+
+func checkRedis(address string) error {
+	parsed, err := url.Parse(address)
+	// The value stays out of the message: it may hold a password.
+	return unless(address == "" || err == nil && strings.HasPrefix(parsed.Scheme, "redis") && parsed.Host != "",
+		"must be a URL such as redis://127.0.0.1:6379, with any special characters of its password percent-encoded")
+}
+
+func checkRoles(roles []string) error {
+	for _, role := range roles {
+		if err := oneOf(role, Coordinator, Auth, Relay); err != nil {
+			return err
+		}
+	}
+	return unless(len(roles) > 0, "must name at least one of coordinator, auth, relay")
+}
+
+var gameID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+func checkGames(games []Game) error {
+	seen := map[string]bool{}
+	for i, game := range games {
+		if !gameID.MatchString(game.ID) {
+			return fmt.Errorf("entry %d needs an id of 1 to 64 letters, digits, dots, dashes or underscores, not %q", i+1, game.ID)
+		}
+		if seen[game.ID] {
+			return fmt.Errorf("%q is listed twice; keep one", game.ID)
+		}
+		seen[game.ID] = true
+		if err := match.CheckQueues(game.Queues); err != nil {
+			return fmt.Errorf("%s: %w", game.ID, err)
+		}
+	}
+	return nil
+}

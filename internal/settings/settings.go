@@ -1,0 +1,91 @@
+// Package settings holds what an operator tells `muster serve`, and reads it from
+// flags, the environment and a YAML file, in that order of precedence. It imports
+// the Config types of the parts, and starts nothing.
+package settings
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/lobby/match"
+)
+
+// The roles that a process can run.
+const (
+	Coordinator = "coordinator"
+	Auth        = "auth"
+	Relay       = "relay"
+)
+
+// Settings is everything that `muster serve` can be told. A field with help is a
+// flag, a MUSTER_ variable and a key of the file, all under one name. One marked
+// kong:"-" is for the file alone.
+type Settings struct {
+	Listen      string `yaml:"listen" group:"Addresses" default:"127.0.0.1:7780" placeholder:"HOST:PORT" help:"The players' API and the sample game (${default})."`
+	AdminListen string `yaml:"admin-listen" group:"Addresses" default:"127.0.0.1:7781" placeholder:"HOST:PORT" help:"Metrics, the admin API and the console (${default})."`
+	RelayListen string `yaml:"relay-listen" group:"Addresses" default:"127.0.0.1:3478" placeholder:"HOST:PORT" help:"STUN and TURN, over UDP and TCP (${default})."`
+	PublicIP    IP     `yaml:"public-ip,omitempty" name:"public-ip" group:"Addresses" placeholder:"IP" help:"The relay's address as players are told it (that of --relay-listen)."`
+	AuthListen  string `yaml:"auth-listen" group:"Addresses" default:"127.0.0.1:7782" placeholder:"HOST:PORT" help:"Where the auth role listens when it runs without a coordinator (${default})."`
+	AuthServer  string `yaml:"auth-server,omitempty" group:"Addresses" placeholder:"HOST:PORT" help:"The auth role, for a coordinator that runs without it."`
+
+	TrustedProxies []Network `yaml:"trusted-proxies,omitempty" group:"Addresses" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	Origins        []string  `yaml:"origins,omitempty" group:"Addresses" placeholder:"URL" help:"Web origins that may call the API (any)."`
+
+	RelayPorts         PortRange     `yaml:"relay-ports,omitempty" group:"Relay" placeholder:"FIRST-LAST" help:"Open the relay to peers outside Muster, from these ports."`
+	RelayAllow         []Network     `yaml:"relay-allow,omitempty" group:"Relay" placeholder:"CIDR" help:"Private networks that the open relay may reach."`
+	RelayCredentialTTL time.Duration `yaml:"relay-credential-ttl" group:"Relay" default:"1h" help:"How long a credential can start an allocation."`
+
+	Data  string `yaml:"data" group:"Store" default:"./muster-data" placeholder:"DIR" help:"The embedded store and generated secrets (${default})."`
+	Redis string `yaml:"redis,omitempty" group:"Store" placeholder:"URL" help:"A redis:// or rediss:// URL, in place of the embedded store."`
+
+	Roles        []string      `yaml:"roles,flow" group:"Running" default:"coordinator,auth,relay" placeholder:"ROLE" help:"The parts that this process runs (${default})."`
+	Grace        time.Duration `yaml:"grace" group:"Running" default:"30s" help:"How long a dropped player keeps a seat."`
+	RateLimits   Switch        `yaml:"rate-limits" group:"Running" default:"on" placeholder:"on|off" help:"Turn off for load tests from one address (${default})."`
+	DrainTimeout time.Duration `yaml:"drain-timeout" group:"Running" default:"30s" help:"How long a stopping server waits for its players to move."`
+	LogLevel     string        `yaml:"log-level" group:"Running" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (${default})."`
+	LogFormat    string        `yaml:"log-format" group:"Running" default:"text" placeholder:"FORMAT" help:"text or json (${default})."`
+
+	MaxConnections int  `yaml:"max-connections" group:"Budgets" default:"50000" help:"Players connected to this node at once."`
+	MaxLobbies     int  `yaml:"max-lobbies" group:"Budgets" default:"100000" help:"Lobbies open at once."`
+	MaxEscrow      Size `yaml:"max-escrow" group:"Budgets" default:"1GiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
+
+	Auth  auth.Config `yaml:"auth" kong:"-"`
+	Games []Game      `yaml:"games,omitempty" kong:"-"`
+
+	Secrets Secrets `yaml:"-" kong:"-"`
+
+	// sources says where each key that is not at its default was set, for errors.
+	sources map[string]string
+}
+
+// Game is one game's own settings. With no games, any id is accepted.
+type Game struct {
+	ID     string         `yaml:"id"`
+	SignIn auth.SignIn    `yaml:"sign_in,omitempty"`
+	Queues []match.Config `yaml:"queues,omitempty"`
+}
+
+// Runs reports whether this process has the role.
+func (s *Settings) Runs(role string) bool { return slices.Contains(s.Roles, role) }
+
+// AuthConfig is the auth role's share of the settings.
+func (s *Settings) AuthConfig() auth.Config {
+	config := s.Auth
+	config.RateLimitsOff = !bool(s.RateLimits)
+	config.Games = map[string]auth.SignIn{}
+	for _, game := range s.Games {
+		config.Games[game.ID] = game.SignIn
+	}
+	return config
+}
+
+// Prefixes converts networks for the parts.
+func Prefixes(networks []Network) []netip.Prefix {
+	var prefixes []netip.Prefix
+	for _, network := range networks {
+		prefixes = append(prefixes, netip.Prefix(network))
+	}
+	return prefixes
+}

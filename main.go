@@ -1,0 +1,42 @@
+// Muster is lobbies, matchmaking and peer-to-peer networking for any game, on a
+// server that its maker runs. This package only lists the commands.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/muster-net/muster/internal/command/secrets"
+	"github.com/muster-net/muster/internal/command/serve"
+	"github.com/muster-net/muster/internal/command/version"
+)
+
+type commands struct {
+	Serve   serve.Command   `cmd:"" help:"Run a server."`
+	Secrets secrets.Command `cmd:"" help:"Generate or print secrets."`
+	Version version.Command `cmd:"" help:"Print the version."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal then ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	parser := kong.Must(&commands{},
+		kong.Name("muster"),
+		kong.Description("Lobbies, matchmaking and peer-to-peer networking for any game."),
+		kong.BindFor(ctx),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
+}
