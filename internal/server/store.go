@@ -41,7 +41,7 @@ func (s *Server) openStore(ctx context.Context) error {
 func (s *Server) openRedis(ctx context.Context) (store.Store, error) {
 	giveUp := time.Now().Add(redisPatience)
 	for {
-		opened, err := redis.Open(ctx, s.settings.Redis, s.log)
+		opened, err := redis.Open(ctx, s.settings.Secrets.WithRedisPassword(s.settings.Redis), s.log)
 		if !errors.Is(err, store.ErrUnavailable) || time.Now().After(giveUp) {
 			return opened, err
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,6 +110,19 @@ func GenerateSecret(path string, mode fs.FileMode) (string, error) {
 		return "", err
 	}
 	return ReadSecret(path)
+}
+
+// WithRedisPassword puts the password of MUSTER_REDIS_PASSWORD into a URL that has
+// none. The result is a secret.
+func (s Secrets) WithRedisPassword(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || s[RedisPassword] == "" {
+		return address
+	}
+	if _, has := parsed.User.Password(); !has {
+		parsed.User = url.UserPassword(parsed.User.Username(), s[RedisPassword])
+	}
+	return parsed.String()
 }
 
 // Alone reports whether this node keeps its own store, and so its own secrets.
