@@ -44,8 +44,8 @@ func (p *Pool) Explain(id string, now time.Time) Reason {
 	hurdles := p.hurdles(e)
 	cleared, suitable := make([]int, len(hurdles)), []*entry{e}
 others:
-	for _, other := range p.entries {
-		if other == e || other.Backfill > 0 {
+	for _, other := range p.arrivals {
+		if other == e || other.gone || other.Backfill > 0 {
 			continue
 		}
 		p.widen(other, now)
@@ -88,7 +88,7 @@ func (q *queue) hurdles(e *entry) []hurdle {
 		hurdles = append(hurdles, hurdle{rule.name(), suit, func(o *entry) bool { return e.sets[i].meets(o.sets[i]) }})
 	}
 	for i, rule := range q.within {
-		suit := fmt.Sprintf("have a %s close enough for both sides (your range is now %.4g)", rule.name(), e.bands[i].reach)
+		suit := fmt.Sprintf("are close enough in %s for both sides (your range is now %.6g)", rule.name(), e.bands[i].reach)
 		hurdles = append(hurdles, hurdle{rule.name(), suit, func(o *entry) bool { return e.bands[i].accepts(o.bands[i]) }})
 	}
 	return append(hurdles, hurdle{Blocks, "can be matched with you", func(o *entry) bool { return !e.shuns(o) && !o.shuns(e) }})

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -34,8 +33,11 @@ func (l *ladder) build(entries []*entry, roles int) {
 		keys[i] = key{e.height(), i}
 	}
 	slices.SortFunc(keys, func(a, b key) int {
-		if a.height != b.height {
-			return cmp.Compare(a.height, b.height)
+		switch {
+		case a.height < b.height:
+			return -1
+		case a.height > b.height:
+			return 1
 		}
 		return a.age - b.age
 	})

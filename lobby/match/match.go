@@ -97,8 +97,10 @@ func (g *group) measure(m *Match) {
 	if g.Balance == "" {
 		return
 	}
-	each := Rule{Attribute: g.Balance, Default: g.balance.Default}
-	all, low, high := each.band(m.Players), math.Inf(1), math.Inf(-1)
+	all, low, high := g.members[0].skills, math.Inf(1), math.Inf(-1)
+	for _, e := range g.members[1:] {
+		all.low, all.high = min(all.low, e.skills.low), max(all.high, e.skills.high)
+	}
 	for _, t := range g.teams {
 		if t.size > 0 {
 			low, high = min(low, t.skill/float64(t.size)), max(high, t.skill/float64(t.size))

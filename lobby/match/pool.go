@@ -28,6 +28,9 @@ type Pool struct {
 	queue
 	entries map[string]*entry
 	players int
+	// arrivals is nearly sorted by age and by address, which halves the cost of
+	// a pass. It holds entries that are gone, but never more than the rest.
+	arrivals []*entry
 }
 
 // NewPool returns an empty pool for a queue that has passed CheckQueues.
@@ -68,7 +71,10 @@ func (p *Pool) Add(r *Request) error {
 		return err
 	}
 	p.Remove(r.ID)
-	p.entries[r.ID] = e
+	if len(p.arrivals) > 2*len(p.entries) {
+		p.sweep()
+	}
+	p.entries[r.ID], p.arrivals = e, append(p.arrivals, e)
 	if r.Backfill == 0 {
 		p.players += e.size()
 	}
@@ -79,10 +85,18 @@ func (p *Pool) Add(r *Request) error {
 func (p *Pool) Remove(id string) {
 	if e := p.entries[id]; e != nil {
 		delete(p.entries, id)
-		if e.Backfill == 0 {
-			p.players -= e.size()
-		}
+		p.release(e)
 	}
+}
+
+func (p *Pool) release(e *entry) {
+	if e.gone = true; e.Backfill == 0 {
+		p.players -= e.size()
+	}
+}
+
+func (p *Pool) sweep() {
+	p.arrivals = slices.DeleteFunc(p.arrivals, func(e *entry) bool { return e.gone })
 }
 
 // Players is how many are waiting, not counting the members of running lobbies.
@@ -90,32 +104,57 @@ func (p *Pool) Players() int { return p.players }
 
 // Match removes and returns the matches that can be made now, longest wait first.
 func (p *Pool) Match(now time.Time) []Match {
-	buckets := map[string][]*entry{}
-	for _, e := range p.entries {
-		buckets[e.bucket] = append(buckets[e.bucket], e)
-	}
 	var matches []Match
-	s := newSearch(&p.queue)
+	s, buckets, backfills := newSearch(&p.queue), p.buckets(), false
+	serve := func(anchor *entry) {
+		if anchor.rung != nil && s.find(anchor, p.demand(anchor, now)) {
+			if matches == nil {
+				matches = make([]Match, 0, 1+p.players/p.most())
+			}
+			matches = append(matches, s.conclude())
+			for _, e := range s.members {
+				p.release(e)
+			}
+		}
+	}
 	for _, entries := range buckets {
 		if len(entries) == 1 && entries[0].size() < p.fewest() {
 			continue
 		}
 		s.start(entries, now)
+		// Running lobbies go first, since an anchor that finds no new match is
+		// out for the rest of the pass.
 		for _, anchor := range entries {
-			if s.find(anchor, p.demand(anchor, now)) {
-				matches = append(matches, s.conclude())
+			if anchor.Backfill > 0 {
+				backfills = true
+				serve(anchor)
 			}
 		}
-	}
-	for _, m := range matches {
-		for _, r := range m.Requests {
-			p.Remove(r.ID)
+		for _, anchor := range entries {
+			serve(anchor)
 		}
 	}
-	if len(buckets) > 1 {
+	if len(matches) > 0 {
+		maps.DeleteFunc(p.entries, func(_ string, e *entry) bool { return e.gone })
+		p.sweep()
+	}
+	if len(buckets) > 1 || backfills {
 		slices.SortFunc(matches, func(a, b Match) int { return older(a.Requests[0], b.Requests[0]) })
 	}
 	return matches
+}
+
+func (p *Pool) buckets() (buckets [][]*entry) {
+	p.sweep()
+	index := map[string]int{}
+	for _, e := range p.arrivals {
+		i, known := index[e.bucket]
+		if !known {
+			i, index[e.bucket], buckets = len(buckets), len(buckets), append(buckets, nil)
+		}
+		buckets[i] = append(buckets[i], e)
+	}
+	return buckets
 }
 
 func older(a, b *Request) int {
@@ -133,7 +172,7 @@ func (q *queue) demand(anchor *entry, now time.Time) Size {
 	switch {
 	case anchor.Backfill > 0:
 		return Size{anchor.size() + 1, min(anchor.size()+anchor.Backfill, q.most())}
-	case max(now.Sub(anchor.Since), 0) < *q.FillWait:
+	case q.TeamSize.Min < q.TeamSize.Max && max(now.Sub(anchor.Since), 0) < *q.FillWait:
 		return Size{q.most(), q.most()}
 	}
 	return Size{q.fewest(), q.most()}

@@ -44,13 +44,16 @@ type Request struct {
 // An entry is a request in the form that matching reads.
 type entry struct {
 	*Request
-	bucket string   // the build and every Equal value
-	bands  []band   // for each Within rule
-	sets   []set    // for each Overlap and Ping rule
-	pings  []region // the worst in the party to each region, by name
-	roles  []uint8  // for each player, a bit for each role that they play
-	skill  float64  // the players' sum of the Balance attribute
-	blocks bool
+	bucket    string   // the build and every Equal value
+	bands     []band   // for each Within rule
+	sets      []set    // for each Overlap and Ping rule
+	pings     []region // the worst in the party to each region, by name
+	roles     []uint8  // for each player, a bit for each role that they play
+	skill     float64  // the players' sum of the Balance attribute
+	skills    band     // its range
+	blocks    bool
+	gone      bool    // from the pool
+	firstBand [1]band // spares most entries an allocation
 
 	// The rest belongs to one pass.
 	rung       *rung
@@ -78,7 +81,8 @@ func (q *queue) admit(r *Request) (*entry, error) {
 	if r.Backfill == 0 && len(r.Players) > q.TeamSize.Max {
 		return nil, fmt.Errorf("the party has %d players, but a team in %s has at most %d; choose another queue", len(r.Players), q.Name, q.TeamSize.Max)
 	}
-	e := &entry{Request: r, bucket: r.Build}
+	e := &entry{Request: r, bucket: r.Build, skills: band{low: math.Inf(1), high: math.Inf(-1)}}
+	e.bands = e.firstBand[:0]
 	for i := range r.Players {
 		if err := q.admitPlayer(e, i); err != nil {
 			if len(r.Players) > 1 {
@@ -122,16 +126,17 @@ func (q *queue) admitPlayer(e *entry, i int) error {
 		return fmt.Errorf("team %d is not one of the %d in %s", p.Team, q.Teams, q.Name)
 	}
 	for i := range q.Rules {
-		switch rule := &q.Rules[i]; {
+		rule := &q.Rules[i]
+		switch value := rule.value(p); {
 		case rule.Ping > 0 && (len(p.Pings) == 0 || len(p.Pings) > maxChoices):
 			return fmt.Errorf("pings must hold 1 to %d regions, since %s matches by ping; measure them first", maxChoices, q.Name)
 		case rule.Ping > 0:
-		case rule.value(p) == nil && q.Trusts(rule.Attribute):
+		case value == nil && q.Trusts(rule.Attribute):
 			return fmt.Errorf("%s needs the trusted attribute %s; the game's backend must set it, or the rule needs a default", q.Name, rule.Attribute)
-		case rule.value(p) == nil:
+		case value == nil:
 			return fmt.Errorf("attributes.%s is missing; %s needs it", rule.Attribute, q.Name)
 		default:
-			if err := rule.checkValue(rule.value(p)); err != nil {
+			if err := rule.checkValue(value); err != nil {
 				return fmt.Errorf("attributes.%s %w", rule.Attribute, err)
 			}
 		}
@@ -141,7 +146,7 @@ func (q *queue) admitPlayer(e *entry, i int) error {
 		if !ok {
 			return fmt.Errorf("attributes.%s must be a number, since %s balances teams by it", q.Balance, q.Name)
 		}
-		e.skill += skill
+		e.skill, e.skills.low, e.skills.high = e.skill+skill, min(e.skills.low, skill), max(e.skills.high, skill)
 	}
 	e.blocks = e.blocks || len(p.Blocked) > 0
 	if len(q.roles) == 0 {

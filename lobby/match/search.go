@@ -40,36 +40,16 @@ func newSearch(q *queue) *search {
 
 // start readies a bucket's entries, and sorts them oldest first.
 func (s *search) start(entries []*entry, now time.Time) {
-	type key struct {
-		since int64
-		entry *entry
-	}
-	keys := make([]key, len(entries))
-	for i, e := range entries {
+	for _, e := range entries {
 		s.widen(e, now)
-		keys[i] = key{e.Since.UnixNano(), e}
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		switch {
-		case a.since < b.since:
-			return -1
-		case a.since > b.since:
-			return 1
-		}
-		return older(a.entry.Request, b.entry.Request)
-	})
-	for i, k := range keys {
-		entries[i] = k.entry
-	}
+	slices.SortFunc(entries, func(a, b *entry) int { return older(a.Request, b.Request) })
 	s.ladder.build(entries, len(s.roles))
 	s.allowance = baseAllowance + allowancePerEntry*len(entries)
 }
 
 // find looks for the fullest match around anchor, and leaves it in s.best.
 func (s *search) find(anchor *entry, demand Size) bool {
-	if anchor.rung == nil {
-		return false
-	}
 	s.demand, s.best, s.bestSize, s.steps = demand, s.best[:0], demand.Min-1, 0
 	certain := demand.Min > demand.Max || !s.ladder.rolesNear(anchor, s.queue) || !s.begin(anchor, demand.Max) || s.gather(anchor)
 	if len(s.best) > 0 {
