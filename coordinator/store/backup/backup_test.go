@@ -29,7 +29,9 @@ var (
 	set    = storetest.Set
 )
 
-func game(t *testing.T, s store.Store) storetest.Game { return storetest.Game{T: t, Store: s, ID: "pong"} }
+func game(t *testing.T, s store.Store) storetest.Game {
+	return storetest.Game{T: t, Store: s, ID: "pong"}
+}
 
 func take(t *testing.T, s store.Store) []byte {
 	var file bytes.Buffer

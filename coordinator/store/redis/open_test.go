@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster-net/muster/coordinator/store/storetest"
 	"github.com/muster-net/muster/internal/rig/redisrig"
 )
 
@@ -61,4 +62,10 @@ func TestOpenNamesWhatIsWrongWithAServer(t *testing.T) {
 	refused(group.Replica.URL(), "replica")
 	refused(redisrig.Start(t, redisrig.Options{Config: []string{"cluster-enabled yes"}}).URL(), "cluster=true")
 	refused("rediss://"+redisrig.Start(t, redisrig.Options{TLS: true}).Addr, "certificate")
+}
+
+func TestTheManualsACLUserIsEnough(t *testing.T) {
+	r := redisrig.Start(t, redisrig.Options{Config: []string{"user default off", "user muster on >word ~muster:* &muster:* +@all -@admin"}})
+	s := open(t, "redis://muster:word@"+r.Addr).Store
+	storetest.Run(t, s, s)
 }

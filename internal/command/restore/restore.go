@@ -1,0 +1,80 @@
+// Package restore is `muster restore`, which loads a backup into the embedded
+// store or Redis while no server is using it.
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/coordinator/store/backup"
+	"github.com/muster-net/muster/coordinator/store/embedded"
+	"github.com/muster-net/muster/coordinator/store/redis"
+)
+
+// Command holds the flags.
+type Command struct {
+	File  string `arg:"" help:"A file written by muster backup."`
+	Data  string `help:"The data folder to load it into." default:"data" env:"MUSTER_DATA"`
+	Redis string `help:"The Redis URL to load it into, in place of the data folder." env:"MUSTER_REDIS"`
+	Force bool   `help:"Delete the players' data that the store already holds."`
+}
+
+// Run loads the backup, and says which secret the server now needs.
+func (c *Command) Run(ctx context.Context) error {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	s, where, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	summary, err := backup.Restore(ctx, s, file, c.Force)
+	if errors.Is(err, backup.ErrOccupied) {
+		err = fmt.Errorf("%w: choose an empty store, or add --force to delete that data", err)
+	}
+	if err = errors.Join(err, s.Close()); err != nil {
+		return fmt.Errorf("cannot restore %s into %s: %w", c.File, where, err)
+	}
+	fmt.Printf("Restored %d records from %s into %s.\n%s\n", summary.Records, summary.Taken.Format(time.RFC3339), where, advice(summary, c.secret()))
+	return nil
+}
+
+func (c *Command) open(ctx context.Context) (s store.Store, where string, err error) {
+	if c.Redis != "" {
+		s, err = redis.Open(ctx, c.Redis, slog.Default())
+		return s, "Redis", err
+	}
+	s, err = embedded.Open(c.Data, slog.Default())
+	return s, c.Data, err
+}
+
+// secret is the one that a server started here would use, if it has one yet.
+func (c *Command) secret() string {
+	if secret := strings.TrimSpace(os.Getenv("MUSTER_SECRET")); secret != "" || c.Redis != "" {
+		return secret
+	}
+	secret, _ := os.ReadFile(filepath.Join(c.Data, "secret"))
+	return strings.TrimSpace(string(secret))
+}
+
+func advice(summary backup.Summary, secret string) string {
+	state := "No secret is set here."
+	if secret != "" {
+		if backup.Fingerprint([]byte(secret)) == summary.Fingerprint {
+			return "The secret here is the one that the backup needs, so tokens keep working."
+		}
+		state = "The secret here is a different one."
+	}
+	return state + " Signing keys and escrow are sealed with the old server's (fingerprint " + summary.Fingerprint + ").\n" +
+		"Before you start the server, set MUSTER_SECRET to the old server's MUSTER_SECRET or, if it had none,\n" +
+		"to the content of the file named secret in its data folder."
+}
