@@ -72,6 +72,25 @@ type loginRecord struct {
 
 func (a *account) player() protocol.Player { return protocol.Player{ID: a.ID, Name: a.Name} }
 
+func (a *account) view() protocol.Account {
+	view := protocol.Account{Player: a.player(), Guest: a.guest(), Logins: []protocol.Login{}, CreatedAt: a.Created}
+	for _, l := range a.Logins {
+		view.Logins = append(view.Logins, l.Login)
+	}
+	return view
+}
+
+// login finds the account's login by a method. Only OIDC has providers; without
+// one named, the first is found.
+func (a *account) login(method, provider string) (login, bool) {
+	for _, l := range a.Logins {
+		if l.Method == method && (provider == "" || l.Provider == provider) {
+			return l, true
+		}
+	}
+	return login{}, false
+}
+
 func (a *account) guest() bool {
 	return !slices.ContainsFunc(a.Logins, func(l login) bool { return l.Method != protocol.MethodGuest })
 }
@@ -97,7 +116,7 @@ func (a *account) life(cfg Config, now time.Time) time.Duration {
 
 // cleanName returns a display name without stray spaces; empty if none was given.
 func cleanName(name string) (string, error) {
-	name = strings.TrimSpace(strings.TrimPrefix(name, "\ufeff"))
+	name = trim(name)
 	if utf8.RuneCountInString(name) > protocol.MaxNameLength {
 		return "", protocol.Errorf(protocol.TooLarge, "name is over the limit of %d characters; shorten it", protocol.MaxNameLength)
 	}

@@ -32,6 +32,16 @@ type Service interface {
 	// OnRevoke sets what to call when a request through this Service takes access
 	// away. Other nodes are not told: closing connections everywhere is revoked's job.
 	OnRevoke(revoked func(context.Context, Revocation))
+	// OnAttributes sets what to call when a sign-in through this Service brings
+	// attributes that the studio's backend signed.
+	OnAttributes(signed func(context.Context, Attributes))
+	// Ping returns why the role cannot serve now, if it cannot.
+	Ping(ctx context.Context) error
+
+	// Players returns those of the ids that have an account, in the order asked.
+	Players(ctx context.Context, game string, ids []string) ([]protocol.Player, error)
+	// PlayerByUsername returns the player, or protocol.NotFound.
+	PlayerByUsername(ctx context.Context, game, username string) (protocol.Player, error)
 
 	// Keys returns the public keys of both kinds of token.
 	Keys(ctx context.Context) (token.Keys, error)
@@ -39,6 +49,40 @@ type Service interface {
 	SignTicket(ctx context.Context, ticket token.Ticket) (string, error)
 	// VerifyTicket checks a join ticket's signature and dates.
 	VerifyTicket(ctx context.Context, ticket string) (token.Ticket, error)
+
+	Admin
+}
+
+// Admin is what an operator can do. An unknown player is protocol.NotFound.
+type Admin interface {
+	// Find returns the player with this id or else, by reading every account, up to
+	// 50 with this username or id at a provider, or whose name holds it.
+	Find(ctx context.Context, game, query string) ([]Profile, error)
+	Profile(ctx context.Context, game, playerID string) (Profile, error)
+	Ban(ctx context.Context, game, playerID string, ban Ban) error
+	Unban(ctx context.Context, game, playerID string) error
+	// Reset ends every session. If the account has a username, it also gets the
+	// random password that is returned, and loses its device secret.
+	Reset(ctx context.Context, game, playerID string) (password string, err error)
+	Delete(ctx context.Context, game, playerID string) error
+	// RotateKeys signs with new keys from now on. The old ones verify until their
+	// tokens have expired, unless withdraw ends them at once.
+	RotateKeys(ctx context.Context, withdraw bool) error
+}
+
+// Profile is an account as an operator sees it.
+type Profile struct {
+	protocol.Account
+	// SeenAt is the last sign-in or refresh.
+	SeenAt   time.Time `json:"seen_at"`
+	Sessions int       `json:"sessions"`
+	Ban      *Ban      `json:"ban,omitempty"`
+}
+
+// Attributes is what a studio's backend vouches for about a player.
+type Attributes struct {
+	Game, PlayerID string
+	Values         protocol.Data
 }
 
 // Reason says why access was taken away.

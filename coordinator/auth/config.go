@@ -3,8 +3,12 @@ package auth
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -31,6 +35,9 @@ type SignIn struct {
 	// Methods lists those allowed. Empty allows guest, password and every provider
 	// that is set up.
 	Methods []string `yaml:"methods,omitempty"`
+	Steam   *Steam   `yaml:"steam,omitempty"`
+	OIDC    []OIDC   `yaml:"oidc,omitempty"`
+	Custom  *Custom  `yaml:"custom,omitempty"`
 }
 
 const day = 24 * time.Hour
@@ -53,5 +60,35 @@ func (c Config) Check() error {
 	if c.RefreshTTL < c.TokenTTL || c.GuestTTL < c.TokenTTL {
 		return errors.New("auth.refresh_ttl and auth.guest_ttl must be at least auth.token_ttl")
 	}
+	for id, settings := range c.Games {
+		if _, err := newGame(id, settings, c.Log); err != nil {
+			return fmt.Errorf("game %s: %w", id, err)
+		}
+	}
 	return nil
 }
+
+// readSecret reads the secret that a key's _env or _file setting points to.
+func readSecret(key, variable, file string) (string, error) {
+	if (variable == "") == (file == "") {
+		return "", fmt.Errorf("set one of %s_env and %s_file", key, key)
+	}
+	text, source := os.Getenv(variable), "the environment variable "+variable
+	if file != "" {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return "", fmt.Errorf("%s_file: %w", key, err)
+		}
+		text, source = string(content), file
+	}
+	if text = trim(text); text == "" {
+		return "", fmt.Errorf("%s: %s is empty; put the secret there", key, source)
+	}
+	if !utf8.ValidString(text) {
+		return "", fmt.Errorf("%s: %s is not UTF-8 text; save it as UTF-8", key, source)
+	}
+	return text, nil
+}
+
+// trim removes what an editor or a paste adds around a value.
+func trim(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) }

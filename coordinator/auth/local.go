@@ -8,8 +8,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/muster-net/muster/coordinator/protocol"
@@ -21,12 +21,15 @@ import (
 // Local is the auth role in this process.
 type Local struct {
 	http.Handler
-	revoker
+	hooks
 	cfg     Config
 	store   store.Store
 	secret  secret
 	keys    *keyring
 	metrics *metrics.Auth
+	hasher  *hasher
+	// games is Config.Games, ready for use.
+	games map[string]*game
 }
 
 var _ Service = (*Local)(nil)
@@ -42,7 +45,14 @@ func New(ctx context.Context, st store.Store, sharedSecret []byte, cfg Config) (
 	}
 	cfg = cfg.WithDefaults()
 	l := &Local{cfg: cfg, store: st, secret: sharedSecret, metrics: metrics.NewAuth(cfg.Registerer)}
+	l.hasher = newHasher(l.metrics.HashesWaiting)
+	l.games = map[string]*game{}
 	var err error
+	for id, settings := range cfg.Games {
+		if l.games[id], err = newGame(id, settings, cfg.Log); err != nil {
+			return nil, fmt.Errorf("game %s: %w", id, err)
+		}
+	}
 	if l.keys, err = openKeyring(ctx, st, l.secret, cfg); err != nil {
 		return nil, err
 	}
@@ -80,6 +90,9 @@ func (l *Local) Authenticate(ctx context.Context, raw string) (Identity, error) 
 	return who, a.admits(who.SessionID, time.Now())
 }
 
+// Ping implements Service.
+func (l *Local) Ping(ctx context.Context) error { return l.store.Ping(ctx) }
+
 // Keys implements Service.
 func (l *Local) Keys(ctx context.Context) (token.Keys, error) {
 	// A host that fetches the keys before the first ticket must get that ticket's key.
@@ -109,21 +122,6 @@ func (l *Local) signSession(ctx context.Context, session token.Session) (string,
 		return "", err
 	}
 	return session.Sign(key.ID, key.private.(*ecdsa.PrivateKey))
-}
-
-// revoker holds the function that OnRevoke set.
-type revoker struct {
-	revoked atomic.Pointer[func(context.Context, Revocation)]
-}
-
-// OnRevoke implements Service.
-func (r *revoker) OnRevoke(revoked func(context.Context, Revocation)) { r.revoked.Store(&revoked) }
-
-func (r *revoker) revoke(ctx context.Context, revocation Revocation) {
-	if revoked := r.revoked.Load(); revoked != nil {
-		// The change is made, so a caller who hangs up must not stop its effect.
-		(*revoked)(context.WithoutCancel(ctx), revocation)
-	}
 }
 
 // secret is what the nodes of the auth role share.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/muster-net/muster/coordinator/protocol"
@@ -78,6 +79,23 @@ func (e *edit) owner(l login) (*account, error) {
 		return nil, err
 	}
 	return a, err
+}
+
+// drop takes a login from its account, which the caller saves.
+func (e *edit) drop(a *account, l login) {
+	a.Logins = slices.DeleteFunc(slices.Clone(a.Logins), func(other login) bool { return other == l })
+	if l.Method == protocol.MethodPassword {
+		a.Password = ""
+	}
+	e.commit.Writes = append(e.commit.Writes, store.Write{Key: l.key()})
+}
+
+// erase leaves of an account only what keeps its tokens from working.
+func (e *edit) erase(a *account) {
+	for _, l := range a.Logins {
+		e.drop(a, l)
+	}
+	*a = account{Version: format, ID: a.ID, Deleted: true}
 }
 
 // save writes an account and its logins, which expire together.

@@ -33,7 +33,7 @@ func (l *Local) sealRefresh(t refreshToken) string {
 func (l *Local) openRefresh(raw string) (refreshToken, error) {
 	const macSize = 32
 	var t refreshToken
-	if raw = strings.TrimSpace(raw); raw == "" {
+	if raw = trim(raw); raw == "" {
 		return t, protocol.Errorf(protocol.BadRequest, "refresh_token is missing; send the one from the last sign-in or refresh")
 	}
 	encoded, prefixed := strings.CutPrefix(raw, refreshPrefix)

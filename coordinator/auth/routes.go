@@ -10,19 +10,34 @@ import (
 	"github.com/muster-net/muster/coordinator/store"
 )
 
+const jwksPath = "/.well-known/jwks.json"
+
 func (l *Local) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/auth/guest", open(l, counted(l, protocol.MethodGuest, l.guest)))
+	mux.Handle("POST /v1/auth/register", open(l, counted(l, protocol.MethodPassword, l.register)))
+	mux.Handle("POST /v1/auth/login", open(l, counted(l, protocol.MethodPassword, l.login)))
+	for _, method := range []string{protocol.MethodSteam, protocol.MethodOIDC, protocol.MethodCustom} {
+		mux.Handle("POST /v1/auth/"+method, open(l, counted(l, method, l.external(method))))
+	}
+	mux.Handle("GET /v1/auth/account", own(l, l.showAccount))
+	mux.Handle("POST /v1/auth/link", own(l, l.link))
+	mux.Handle("POST /v1/auth/unlink", own(l, l.unlink))
+	mux.Handle("POST /v1/auth/rename", own(l, l.rename))
+	mux.Handle("POST /v1/auth/password", own(l, l.changePassword))
+	mux.Handle("POST /v1/auth/delete", own(l, l.deleteOwn))
 	mux.Handle("POST /v1/auth/refresh", open(l, counted(l, "refresh", l.refresh)))
 	mux.Handle("POST /v1/auth/logout", open(l, l.logout))
-	mux.HandleFunc("GET /.well-known/jwks.json", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("GET "+jwksPath, func(w http.ResponseWriter, r *http.Request) {
 		keys, err := l.Keys(r.Context())
 		l.answer(w, r, keys, err)
 	})
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		api.WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.10s %.80q; check the method and the path", r.Method, r.URL.Path))
-	})
+	mux.HandleFunc("/", noRoute)
 	return mux
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	api.WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.10s %.80q; check the method and the path", r.Method, r.URL.Path))
 }
 
 // open serves a route that needs no session token.
@@ -34,6 +49,22 @@ func open[Request, Reply any](l *Local, do func(context.Context, Request) (Reply
 			return
 		}
 		reply, err := do(r.Context(), request)
+		l.answer(w, r, reply, err)
+	}
+}
+
+// own serves a route by which a player reads or changes their account.
+func own[Request, Reply any](l *Local, do func(context.Context, Identity, Request) (Reply, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request Request
+		var reply Reply
+		who, err := l.Authenticate(r.Context(), api.Bearer(r))
+		if err == nil && r.Method == http.MethodPost {
+			err = api.ReadJSON(w, r, &request)
+		}
+		if err == nil {
+			reply, err = do(r.Context(), who, request)
+		}
 		l.answer(w, r, reply, err)
 	}
 }

@@ -23,6 +23,11 @@ type sessionID int64
 
 func (id sessionID) String() string { return strconv.FormatInt(int64(id), 10) }
 
+func parseSessionID(text string) sessionID {
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return sessionID(id)
+}
+
 // session is one sign-in and its family of refresh tokens, which are numbered.
 type session struct {
 	ID sessionID `json:"id"`
@@ -42,8 +47,7 @@ func (a *account) admits(id string, now time.Time) error {
 	if a.Ban.holds(now) {
 		return a.Ban.refusal()
 	}
-	number, _ := strconv.ParseInt(id, 10, 64)
-	if a.session(sessionID(number)) == nil && sessionID(number) <= a.Ended {
+	if id := parseSessionID(id); a.session(id) == nil && id <= a.Ended {
 		return errSignedOut
 	}
 	return nil
@@ -77,6 +81,21 @@ func (a *account) keepSession(s session) *session {
 func (a *account) endSession(id sessionID) {
 	a.Sessions = slices.DeleteFunc(a.Sessions, func(s session) bool { return s.ID == id })
 	a.Ended = max(a.Ended, id)
+}
+
+// endOthers ends every session but keep, and returns the ids that it knows of.
+func (a *account) endOthers(keep sessionID, now time.Time) (ended []string) {
+	if keep != 0 && a.session(keep) == nil {
+		a.keepSession(session{ID: keep, Rotated: now})
+	}
+	for _, s := range slices.Clone(a.Sessions) {
+		if s.ID != keep {
+			a.endSession(s.ID)
+			ended = append(ended, s.ID.String())
+		}
+	}
+	a.Ended = max(a.Ended, sessionID(now.UnixMicro()))
+	return ended
 }
 
 // spend exchanges the token with this number for the next, and reports false if

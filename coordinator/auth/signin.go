@@ -5,34 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
-	"strings"
 
-	"github.com/muster-net/muster/coordinator/internal/api"
 	"github.com/muster-net/muster/coordinator/protocol"
 )
 
 const maxDevice = 512
-
-// game returns a game's settings, if the server has that game.
-func (l *Local) game(id string) (SignIn, error) {
-	if err := api.CheckGame(id); err != nil {
-		return SignIn{}, err
-	}
-	settings, known := l.cfg.Games[id]
-	if !known && len(l.cfg.Games) > 0 {
-		return SignIn{}, protocol.Errorf(protocol.BadRequest, "game %q is not on this server; check its spelling, or add it to games in the server's settings", id)
-	}
-	return settings, nil
-}
-
-func (l *Local) allow(game, method string) error {
-	settings, err := l.game(game)
-	if err == nil && len(settings.Methods) > 0 && !slices.Contains(settings.Methods, method) {
-		return protocol.Errorf(protocol.Forbidden, "this game does not allow %s sign-in; use %s", method, strings.Join(settings.Methods, " or "))
-	}
-	return err
-}
 
 // enter starts a session on the account that choose finds or makes. A name, if
 // given, replaces the account's.
@@ -86,10 +63,10 @@ func (e *edit) ownerOrNew(l login, name string) (*account, error) {
 }
 
 func (l *Local) guest(ctx context.Context, request protocol.GuestSignIn) (protocol.Session, error) {
-	if err := l.allow(request.Game, protocol.MethodGuest); err != nil {
+	if _, err := l.allow(request.Game, protocol.MethodGuest); err != nil {
 		return protocol.Session{}, err
 	}
-	device := strings.TrimSpace(request.Device)
+	device := trim(request.Device)
 	if len(device) > maxDevice {
 		return protocol.Session{}, protocol.Errorf(protocol.TooLarge, "device is over the limit of %d bytes; 32 random characters are enough", maxDevice)
 	}
@@ -100,4 +77,29 @@ func (l *Local) guest(ctx context.Context, request protocol.GuestSignIn) (protoc
 		hash := sha256.Sum256([]byte(request.Game + "\x00" + device))
 		return e.ownerOrNew(login{protocol.Login{Method: protocol.MethodGuest}, hex.EncodeToString(hash[:16])}, "")
 	})
+}
+
+// external signs a player in on the word of Steam, an OIDC provider or the studio.
+func (l *Local) external(method string) func(context.Context, protocol.SignIn) (protocol.Session, error) {
+	return func(ctx context.Context, request protocol.SignIn) (protocol.Session, error) {
+		if request.Username != "" || request.Password != "" {
+			return protocol.Session{}, protocol.Errorf(protocol.BadRequest, "username and password are not for %s sign-in; remove them", method)
+		}
+		known, err := l.ask(ctx, request.Game, method, request.Proof)
+		if err != nil {
+			return protocol.Session{}, err
+		}
+		name := request.Name
+		if method == protocol.MethodCustom {
+			// A studio that names its players does not let them pick another.
+			name = cmp.Or(known.name, name)
+		}
+		session, err := l.enter(ctx, request.Game, name, func(e *edit) (*account, error) {
+			return e.ownerOrNew(known.login, known.name)
+		})
+		if err == nil && known.attributes != nil {
+			l.notify(ctx, notice{Attributes: &Attributes{Game: request.Game, PlayerID: session.Player.ID, Values: known.attributes}})
+		}
+		return session, err
+	}
 }

@@ -47,13 +47,21 @@ type SignIn struct {
 	Proof
 }
 
-// LinkLogin is POST /v1/auth/link.
+// LinkLogin is POST /v1/auth/link. An account with a password needs it here,
+// whatever the Method.
 type LinkLogin struct {
 	Method string `json:"method"`
 	Proof
 }
 
-// Login is one way into an account, and the request of POST /v1/auth/unlink.
+// UnlinkLogin is POST /v1/auth/unlink. An account with a password needs it.
+type UnlinkLogin struct {
+	Method   string `json:"method"`
+	Provider string `json:"provider,omitempty"`
+	Password string `json:"password,omitempty"`
+}
+
+// Login is one way into an account.
 type Login struct {
 	Method string `json:"method"`
 	// Provider names the OIDC provider.

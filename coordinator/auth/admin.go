@@ -1,0 +1,110 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+const maxBanReason = 1024
+
+// existing returns an account that has not been deleted.
+func (e *edit) existing(id string) (*account, error) {
+	if _, err := e.local.game(e.commit.Game); err != nil {
+		return nil, err
+	}
+	a, err := e.account(id)
+	if err == nil && (a == nil || a.Deleted) {
+		return nil, protocol.Errorf(protocol.NotFound, "game %s has no player %.64q", e.commit.Game, id)
+	}
+	return a, err
+}
+
+// administer applies an operator's change to an account and, given a reason, ends
+// the player's connection.
+func (l *Local) administer(ctx context.Context, game, playerID, change string, reason Reason, apply func(*edit, *account)) error {
+	err := l.change(ctx, game, func(e *edit) error {
+		a, err := e.existing(playerID)
+		if err == nil {
+			apply(e, a)
+			e.save(a)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	l.metrics.Changes.WithLabelValues(change).Inc()
+	if reason != "" {
+		l.revoke(ctx, Revocation{Game: game, PlayerID: playerID, Reason: reason})
+	}
+	return nil
+}
+
+// Ban implements Admin. Sessions outlast it, since one may be a guest's only way back.
+func (l *Local) Ban(ctx context.Context, game, playerID string, ban Ban) error {
+	if len(ban.Reason) > maxBanReason {
+		return protocol.Errorf(protocol.TooLarge, "reason is over the limit of %d bytes; shorten it", maxBanReason)
+	}
+	if !ban.holds(time.Now()) {
+		return protocol.Errorf(protocol.BadRequest, "until is in the past; give a later time, or none to ban for good")
+	}
+	return l.administer(ctx, game, playerID, "banned", Banned, func(_ *edit, a *account) { a.Ban = &ban })
+}
+
+// Unban implements Admin.
+func (l *Local) Unban(ctx context.Context, game, playerID string) error {
+	return l.administer(ctx, game, playerID, "unbanned", "", func(_ *edit, a *account) { a.Ban = nil })
+}
+
+// Reset implements Admin.
+func (l *Local) Reset(ctx context.Context, game, playerID string) (string, error) {
+	random, password := rand.Text(), ""
+	hash, err := l.hasher.hash(ctx, random)
+	if err != nil {
+		return "", err
+	}
+	err = l.administer(ctx, game, playerID, "reset", SignedOut, func(e *edit, a *account) {
+		a.endOthers(0, e.now)
+		if password = ""; a.Password == "" {
+			return
+		}
+		a.Password, password = hash, random
+		if device, has := a.login(protocol.MethodGuest, ""); has {
+			e.drop(a, device)
+		}
+	})
+	return password, err
+}
+
+// Delete implements Admin.
+func (l *Local) Delete(ctx context.Context, game, playerID string) error {
+	return l.administer(ctx, game, playerID, "deleted", Deleted, (*edit).erase)
+}
+
+// RotateKeys implements Admin.
+func (l *Local) RotateKeys(ctx context.Context, withdraw bool) error {
+	var fresh ring
+	for _, u := range []use{forSessions, forTickets} {
+		key, err := generateKey(u)
+		if err != nil {
+			return err
+		}
+		fresh = append(fresh, key)
+	}
+	err := l.keys.sync(ctx, func(r ring) ring {
+		for i := range r {
+			r[i].Withdrawn = r[i].Withdrawn || withdraw
+		}
+		for _, key := range fresh {
+			r = r.add(key, time.Now())
+		}
+		return r
+	})
+	if err == nil {
+		l.metrics.Changes.WithLabelValues("keys_rotated").Inc()
+	}
+	return err
+}

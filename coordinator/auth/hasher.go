@@ -1,0 +1,133 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"net/netip"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/muster-net/muster/coordinator/internal/api"
+)
+
+const (
+	// Argon2id's cost, as OWASP advises. A hash records its own, so these can rise.
+	hashKiB    = 19 << 10
+	hashPasses = 2
+	hashPrefix = "$argon2id$v=19$m=%d,t=%d,p=1$%s"
+
+	maxWorkers = 4
+	// One address may have a LAN party's worth waiting, but not the whole queue.
+	maxWaiting        = 1024
+	maxWaitingAddress = 256
+	maxHashWait       = 20 * time.Second
+)
+
+// hasher keeps a flood of passwords to a fixed share of memory and at most half
+// the cores. Addresses take turns, so a flood from one hardly delays another.
+type hasher struct {
+	workers chan struct{}
+	gauge   prometheus.Gauge
+
+	mu      sync.Mutex // guards what follows, and each lane's waiting
+	waiting int
+	lanes   map[netip.Prefix]*lane
+}
+
+// lane is one address's queue. Only as many as there are workers leave it at once.
+type lane struct {
+	turns   chan struct{}
+	waiting int
+}
+
+func newHasher(gauge prometheus.Gauge) *hasher {
+	workers := min(max(runtime.GOMAXPROCS(0)/2, 1), maxWorkers)
+	return &hasher{workers: make(chan struct{}, workers), gauge: gauge, lanes: map[netip.Prefix]*lane{}}
+}
+
+var errHashBusy = api.RateLimited("passwords being checked", 5*time.Second)
+
+// inTurn runs work when a worker is free.
+func (h *hasher) inTurn(ctx context.Context, work func()) error {
+	network := api.Network(api.Address(ctx))
+	l := h.queue(network)
+	if l == nil {
+		return errHashBusy
+	}
+	defer h.leave(network, l)
+	ctx, cancel := context.WithTimeout(ctx, maxHashWait)
+	defer cancel()
+	for _, gate := range []chan struct{}{l.turns, h.workers} {
+		select {
+		case gate <- struct{}{}:
+			defer func() { <-gate }()
+		case <-ctx.Done():
+			return errHashBusy
+		}
+	}
+	work()
+	return nil
+}
+
+func (h *hasher) queue(network netip.Prefix) *lane {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	l := h.lanes[network]
+	if l == nil {
+		l = &lane{turns: make(chan struct{}, cap(h.workers))}
+	}
+	if h.waiting >= maxWaiting || l.waiting >= maxWaitingAddress {
+		return nil
+	}
+	h.lanes[network] = l
+	l.waiting++
+	h.waiting++
+	h.gauge.Inc()
+	return l
+}
+
+func (h *hasher) leave(network netip.Prefix, l *lane) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.waiting--
+	h.gauge.Dec()
+	if l.waiting--; l.waiting == 0 {
+		delete(h.lanes, network)
+	}
+}
+
+// encodeHash gives a hash in PHC form. Keyboards differ in how they compose an
+// accent, so the password is normalized.
+func encodeHash(password string, salt []byte, kib, passes uint32) string {
+	key := argon2.IDKey(norm.NFC.Bytes([]byte(password)), salt, passes, kib, 1, 32)
+	return fmt.Sprintf(hashPrefix, kib, passes, base64.RawStdEncoding.EncodeToString(salt)+"$"+base64.RawStdEncoding.EncodeToString(key))
+}
+
+func (h *hasher) hash(ctx context.Context, password string) (hash string, err error) {
+	salt := make([]byte, 16)
+	_, _ = rand.Read(salt)
+	err = h.inTurn(ctx, func() { hash = encodeHash(password, salt, hashKiB, hashPasses) })
+	return hash, err
+}
+
+// matches does the same work for an empty hash, which matches nothing, so that
+// time does not tell which usernames exist.
+func (h *hasher) matches(ctx context.Context, password, hash string) (same bool, err error) {
+	kib, passes, rest := uint32(hashKiB), uint32(hashPasses), ""
+	_, _ = fmt.Sscanf(hash, hashPrefix, &kib, &passes, &rest)
+	encodedSalt, _, _ := strings.Cut(rest, "$")
+	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt)
+	err = h.inTurn(ctx, func() {
+		same = subtle.ConstantTimeCompare([]byte(encodeHash(password, salt, kib, passes)), []byte(hash)) == 1
+	})
+	return same, err
+}

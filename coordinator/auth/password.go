@@ -1,0 +1,146 @@
+package auth
+
+import (
+	"context"
+	"encoding/hex"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/secure/precis"
+
+	"github.com/muster-net/muster/coordinator/internal/api"
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+const (
+	minUsername, maxUsername = 3, 64
+	minPassword, maxPassword = 8, 1024
+)
+
+var errWrongLogin = protocol.Errorf(protocol.Unauthorized, "the username or the password is wrong")
+
+// usernameLogin ignores case, width and stray spaces, as RFC 8266 has it.
+func usernameLogin(typed string) (login, error) {
+	typed = trim(typed)
+	if length := utf8.RuneCountInString(typed); length < minUsername || length > maxUsername {
+		return login{}, protocol.Errorf(protocol.BadRequest, "username must be %d to %d characters", minUsername, maxUsername)
+	}
+	username, err := precis.Nickname.String(typed)
+	if length := utf8.RuneCountInString(username); err != nil || length < minUsername || length > maxUsername {
+		return login{}, protocol.Errorf(protocol.BadRequest, "username holds an invisible or control character; use letters, digits and punctuation")
+	}
+	return login{protocol.Login{Method: protocol.MethodPassword, Subject: username}, cases.Fold().String(username)}, nil
+}
+
+func (l *Local) hashNew(ctx context.Context, field, password string) (string, error) {
+	if utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
+		return "", protocol.Errorf(protocol.BadRequest, "%s must be at least %d characters and at most %d bytes", field, minPassword, maxPassword)
+	}
+	return l.hasher.hash(ctx, password)
+}
+
+// claim fails if a username has an owner.
+func (e *edit) claim(username login) error {
+	taken, err := e.owner(username)
+	if taken != nil {
+		return protocol.Errorf(protocol.AlreadyExists, "username is taken; choose another")
+	}
+	return err
+}
+
+func (l *Local) passwordRequest(request protocol.SignIn) (login, error) {
+	if _, err := l.allow(request.Game, protocol.MethodPassword); err != nil {
+		return login{}, err
+	}
+	if request.Ticket != "" || request.IDToken != "" {
+		return login{}, protocol.Errorf(protocol.BadRequest, "ticket and id_token are not for password sign-in; remove them")
+	}
+	return usernameLogin(request.Username)
+}
+
+func (l *Local) register(ctx context.Context, request protocol.SignIn) (protocol.Session, error) {
+	username, err := l.passwordRequest(request)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	hash, err := l.hashNew(ctx, "password", request.Password)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	return l.enter(ctx, request.Game, request.Name, func(e *edit) (*account, error) {
+		a := newAccount(newID(), username.Subject, e.now)
+		a.Logins, a.Password = []login{username}, hash
+		return a, e.claim(username)
+	})
+}
+
+func (l *Local) login(ctx context.Context, request protocol.SignIn) (protocol.Session, error) {
+	username, err := l.passwordRequest(request)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	a, err := l.begin(ctx, request.Game).owner(username)
+	if err != nil {
+		return protocol.Session{}, err
+	}
+	var hash string
+	if a != nil {
+		hash = a.Password
+	}
+	if err := l.guess(ctx, request.Game, username, request.Password, hash, errWrongLogin); err != nil {
+		return protocol.Session{}, err
+	}
+	return l.enter(ctx, request.Game, request.Name, func(e *edit) (*account, error) {
+		a, err := e.owner(username)
+		if err == nil && (a == nil || a.Password != hash) {
+			return nil, errWrongLogin
+		}
+		return a, err
+	})
+}
+
+// guess checks a password, and returns wrong if it is. A guess is counted before
+// it is checked and forgiven after, so that many at once get no more tries. The
+// narrowest limit comes first: one address cannot use up a username's.
+func (l *Local) guess(ctx context.Context, game string, username login, password, hash string, wrong error) error {
+	if len(password) > maxPassword {
+		return wrong
+	}
+	network := api.Network(api.Address(ctx)).String()
+	// The stored hash is in the name, so that a new password starts a new count.
+	name := hex.EncodeToString(l.secret.derive("guesses", game, username.Match, hash)[:idBytes])
+	limits := []struct {
+		counter string
+		most    int64
+		window  time.Duration
+	}{
+		{"guess:" + name + ":" + network, 10, 10 * time.Minute},
+		{"guess:" + network, 300, 10 * time.Minute},
+		{"guess:" + name, 100, time.Hour},
+	}
+	if l.cfg.RateLimitsOff {
+		limits = nil
+	}
+	counted := 0
+	defer func() {
+		for _, limit := range limits[:counted] {
+			_, _, _ = l.store.Count(context.WithoutCancel(ctx), limit.counter, -1, limit.window)
+		}
+	}()
+	for _, limit := range limits {
+		total, left, err := l.store.Count(ctx, limit.counter, 1, limit.window)
+		if err != nil {
+			return err
+		}
+		if counted++; total > limit.most {
+			return api.RateLimited("wrong passwords", left)
+		}
+	}
+	same, err := l.hasher.matches(ctx, password, hash)
+	if err == nil && !same {
+		counted = 0
+		return wrong
+	}
+	return err
+}
