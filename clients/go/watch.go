@@ -69,7 +69,8 @@ func (l *Lobby) watch() {
 	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
 	var w hostWatch
-	for {
+	var stalledAt time.Time
+	for last := time.Now(); ; {
 		select {
 		case <-l.life.Done():
 			return
@@ -78,7 +79,13 @@ func (l *Lobby) watch() {
 		l.client.mu.Lock()
 		now := time.Now()
 		l.migration.tick(now)
-		l.watchHost(&w, now)
+		// After a stall of this whole process, the silence may be its own.
+		if now.Sub(last) > awaySilence/2 {
+			stalledAt = now
+		}
+		if last = now; now.Sub(stalledAt) > awaySilence/2 {
+			l.watchHost(&w, now)
+		}
 		l.client.mu.Unlock()
 	}
 }
