@@ -16,13 +16,14 @@ import (
 
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/store/backup"
+	"github.com/muster-net/muster/internal/settings"
 )
 
 // Command holds the flags.
 type Command struct {
 	File  string `arg:"" help:"The file to write, or - for standard output."`
 	Admin string `help:"The server's admin address or URL." default:"127.0.0.1:7781" env:"MUSTER_ADMIN,MUSTER_ADMIN_LISTEN"`
-	Data  string `help:"The server's data folder, for its admin token when MUSTER_ADMIN_TOKEN is not set." default:"data" env:"MUSTER_DATA"`
+	Data  string `help:"The server's data folder, for its admin token when MUSTER_ADMIN_TOKEN is not set." default:"./muster-data" placeholder:"DIR" env:"MUSTER_DATA"`
 }
 
 // Run saves the backup, checking it as it arrives.
@@ -49,7 +50,7 @@ func (c *Command) Run(ctx context.Context) error {
 }
 
 func (c *Command) request(ctx context.Context) (io.ReadCloser, error) {
-	token, err := adminToken(c.Data)
+	token, err := settings.FindSecret(settings.AdminToken, c.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -114,15 +115,4 @@ func (f *firstError) Write(p []byte) (n int, _ error) {
 		n, f.err = f.to.Write(p)
 	}
 	return n, f.err
-}
-
-func adminToken(data string) (string, error) {
-	if token := strings.TrimSpace(os.Getenv("MUSTER_ADMIN_TOKEN")); token != "" {
-		return token, nil
-	}
-	token, err := os.ReadFile(filepath.Join(data, "admin-token"))
-	if err != nil {
-		return "", fmt.Errorf("no admin token: set MUSTER_ADMIN_TOKEN, or --data to the server's folder (%w)", err)
-	}
-	return strings.TrimSpace(string(token)), nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,13 +15,14 @@ import (
 	"github.com/muster-net/muster/coordinator/store/backup"
 	"github.com/muster-net/muster/coordinator/store/embedded"
 	"github.com/muster-net/muster/coordinator/store/redis"
+	"github.com/muster-net/muster/internal/settings"
 )
 
 // Command holds the flags.
 type Command struct {
 	File  string `arg:"" help:"A file written by muster backup."`
-	Data  string `help:"The data folder to load it into." default:"data" env:"MUSTER_DATA"`
-	Redis string `help:"The Redis URL to load it into, in place of the data folder." env:"MUSTER_REDIS"`
+	Data  string `help:"The data folder to load it into." default:"./muster-data" placeholder:"DIR" env:"MUSTER_DATA"`
+	Redis string `help:"The Redis URL to load it into, in place of the data folder." placeholder:"URL" env:"MUSTER_REDIS"`
 	Force bool   `help:"Delete the players' data that the store already holds."`
 }
 
@@ -33,7 +33,11 @@ func (c *Command) Run(ctx context.Context) error {
 		return err
 	}
 	defer file.Close()
-	s, where, err := c.open(ctx)
+	secrets, err := settings.ReadSecrets(os.Getenv)
+	if err != nil {
+		return err
+	}
+	s, where, err := c.open(ctx, secrets)
 	if err != nil {
 		return err
 	}
@@ -44,26 +48,27 @@ func (c *Command) Run(ctx context.Context) error {
 	if err = errors.Join(err, s.Close()); err != nil {
 		return fmt.Errorf("cannot restore %s into %s: %w", c.File, where, err)
 	}
-	fmt.Printf("Restored %d records from %s into %s.\n%s\n", summary.Records, summary.Taken.Format(time.RFC3339), where, advice(summary, c.secret()))
+	fmt.Printf("Restored %d records from %s into %s.\n%s\n", summary.Records, summary.Taken.Format(time.RFC3339), where, advice(summary, c.secret(secrets)))
 	return nil
 }
 
-func (c *Command) open(ctx context.Context) (s store.Store, where string, err error) {
+func (c *Command) open(ctx context.Context, secrets settings.Secrets) (s store.Store, where string, err error) {
 	if c.Redis != "" {
-		s, err = redis.Open(ctx, c.Redis, slog.Default())
+		s, err = redis.Open(ctx, secrets.WithRedisPassword(strings.TrimSpace(c.Redis)), slog.Default())
 		return s, "Redis", err
 	}
 	s, err = embedded.Open(c.Data, slog.Default())
 	return s, c.Data, err
 }
 
-// secret is the one that a server started here would use, if it has one yet.
-func (c *Command) secret() string {
-	if secret := strings.TrimSpace(os.Getenv("MUSTER_SECRET")); secret != "" || c.Redis != "" {
-		return secret
+// secret is the one that a server started here would use, if it has one yet. A
+// server on Redis never looks in the data folder.
+func (c *Command) secret(given settings.Secrets) string {
+	if c.Redis != "" {
+		return given[settings.ClusterSecret]
 	}
-	secret, _ := os.ReadFile(filepath.Join(c.Data, "secret"))
-	return strings.TrimSpace(string(secret))
+	secret, _ := settings.FindSecret(settings.ClusterSecret, c.Data)
+	return secret
 }
 
 func advice(summary backup.Summary, secret string) string {

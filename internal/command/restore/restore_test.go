@@ -56,7 +56,7 @@ func TestABackupOfARunningServerLoadsIntoEitherStore(t *testing.T) {
 		says(t, c.Run(t.Context()), "--force")
 		c.Force = true
 		storetest.Must(t, c.Run(t.Context()))
-		s, _, err := c.open(t.Context())
+		s, _, err := c.open(t.Context(), nil)
 		storetest.Must(t, err)
 		storetest.Game{T: t, Store: s, ID: g.ID}.Want("ada", "account")
 		s.Close()
