@@ -73,7 +73,7 @@ func TestATakenPortNamesItsFlag(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
-	for _, flag := range []string{"--listen", "--admin-listen"} {
+	for _, flag := range []string{"--listen", "--admin-listen", "--relay-listen"} {
 		result := musterrig.Run(t, musterrig.Options{Args: []string{"serve",
 			"--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0", "--relay-listen", "127.0.0.1:0", flag, taken.Addr().String()}})
 		if result.Code == 0 || !strings.Contains(result.Stderr, "give "+flag+" another port") {

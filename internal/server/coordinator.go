@@ -15,7 +15,7 @@ func (s *Server) startCoordinator(context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.URL = "http://" + reachable(listener.Addr())
+	listener, s.URL = s.secure(listener)
 	mux := http.NewServeMux()
 	s.health(mux)
 	mux.Handle("/", s.auth)

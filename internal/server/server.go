@@ -16,9 +16,11 @@ import (
 
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/internal/certificates"
 	"github.com/muster-net/muster/internal/settings"
 	"github.com/muster-net/muster/internal/version"
 	"github.com/muster-net/muster/metrics"
+	"github.com/muster-net/muster/relay"
 )
 
 // Server is a running server. Its addresses have their real ports, and are empty
@@ -27,6 +29,7 @@ type Server struct {
 	URL          string
 	AdminURL     string
 	RelayAddress string
+	RelayTLSURL  string
 	AuthAddress  string
 
 	// All of these are set by Start, and only read after it.
@@ -35,9 +38,13 @@ type Server struct {
 	registry *prometheus.Registry
 	// life ends in Close. It is not Start's context, which a signal ends while the
 	// parts still have their draining to do.
-	life  context.Context
-	store store.Store
-	auth  auth.Service
+	life         context.Context
+	store        store.Store
+	auth         auth.Service
+	relay        *relay.Server
+	certificates *certificates.Source
+	// tlsAddress is one at which the certificate is served.
+	tlsAddress string
 	// drains run in order at Shutdown, closers in reverse at Close.
 	drains  []func(context.Context)
 	closers []func() error
@@ -63,13 +70,16 @@ func Start(ctx context.Context, s *settings.Settings, log *slog.Logger) (*Server
 		return errors.Join(faults...)
 	})
 	server.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	metrics.NewNode(server.registry, version.String(), func() bool { return server.ready(life) == nil })
+	metrics.NewNode(server.registry, version.String(), func() bool { return server.ready(life) == nil }, server.certificateExpiry)
 
 	for _, start := range []func(context.Context) error{
 		server.openStore,
+		server.prepareTLS,
 		server.startAuth,
+		server.startRelay,
 		server.startCoordinator,
 		server.startAdmin,
+		server.obtainCertificate,
 	} {
 		if err := start(ctx); err != nil {
 			_ = server.Close()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -18,11 +17,12 @@ import (
 
 // tidy takes out the spaces and capitals that mean nothing.
 func (s *Settings) tidy() {
-	for _, text := range []*string{&s.Listen, &s.AdminListen, &s.RelayListen, &s.AuthListen, &s.AuthServer, &s.Redis} {
+	for _, text := range []*string{&s.Listen, &s.AdminListen, &s.RelayListen, &s.AuthListen, &s.AuthServer, &s.ACMEListen, &s.RelayTLSListen, &s.Redis} {
 		*text = strings.TrimSpace(*text)
 	}
 	word := func(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 	s.LogLevel, s.LogFormat = word(s.LogLevel), word(s.LogFormat)
+	s.Domain = strings.TrimSuffix(word(s.Domain), ".")
 	for i, role := range s.Roles {
 		s.Roles[i] = word(role)
 	}
@@ -43,10 +43,13 @@ func (s *Settings) check() error {
 		{"relay-listen", checkAddress(s.RelayListen)},
 		{"auth-listen", checkAddress(s.AuthListen)},
 		{"auth-server", s.checkAuthServer()},
-		{"public-ip", unless(!netip.Addr(s.PublicIP).IsUnspecified(), "must be the address at which players reach this machine")},
 		{"origins", checkOrigins(s.Origins)},
-		{"relay-allow", unless(len(s.RelayAllow) == 0 || s.RelayPorts.First != 0, "applies to the open relay; set relay-ports too")},
 		{"relay-credential-ttl", unless(s.RelayCredentialTTL >= time.Second, "must be at least 1s")},
+		{"tls-cert", unless(s.TLSCert == "" || s.TLSKey != "", "needs tls-key too")},
+		{"tls-key", unless(s.TLSKey == "" || s.TLSCert != "", "needs tls-cert too")},
+		{"domain", unless(s.Domain == "" || domainName.MatchString(s.Domain), "must be a name such as play.example.com, with no scheme or port")},
+		{"acme-listen", checkExtraAddress(s.ACMEListen, s.Domain != "" && s.TLSCert == "", "needs domain, and no tls-cert")},
+		{"relay-tls-listen", checkExtraAddress(s.RelayTLSListen, s.HasTLS(), "needs a certificate: set domain, or tls-cert and tls-key")},
 		{"data", unless(s.Data != "", "must name a folder")},
 		{"redis", checkRedis(s.Redis)},
 		{"roles", checkRoles(s.Roles)},
@@ -66,6 +69,10 @@ func (s *Settings) check() error {
 	}
 	if len(faults) > 0 {
 		return errors.Join(faults...)
+	}
+	if err := s.RelayConfig().Validate(); err != nil && s.Runs(Relay) {
+		key, fault, _ := strings.Cut(err.Error(), ": ")
+		return fmt.Errorf("%s: %s", cmp.Or(s.sources[key], key), fault)
 	}
 	return s.checkSecrets()
 }
@@ -88,6 +95,17 @@ func checkAddress(address string) error {
 	}
 	return nil
 }
+
+// checkExtraAddress checks an address that may be left out, and means something
+// only when it is wanted.
+func checkExtraAddress(address string, wanted bool, fault string) error {
+	if address == "" {
+		return nil
+	}
+	return cmp.Or(unless(wanted, fault), checkAddress(address))
+}
+
+var domainName = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)*$`)
 
 func (s *Settings) checkAuthServer() error {
 	switch {

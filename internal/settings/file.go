@@ -76,6 +76,7 @@ func syntaxError(err error) error {
 func (s *Settings) YAML() ([]byte, error) {
 	shown := *s
 	shown.Auth = s.Auth.WithDefaults()
+	shown.RelayLimits = s.RelayLimits.WithDefaults()
 	shown.Redis = Redact(s.Redis)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

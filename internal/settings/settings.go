@@ -4,12 +4,14 @@
 package settings
 
 import (
+	"net"
 	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/lobby/match"
+	"github.com/muster-net/muster/relay"
 )
 
 // The roles that a process can run.
@@ -26,16 +28,24 @@ type Settings struct {
 	Listen      string `yaml:"listen" group:"Addresses" default:"127.0.0.1:7780" placeholder:"HOST:PORT" help:"The players' API and the sample game (${default})."`
 	AdminListen string `yaml:"admin-listen" group:"Addresses" default:"127.0.0.1:7781" placeholder:"HOST:PORT" help:"Metrics, the admin API and the console (${default})."`
 	RelayListen string `yaml:"relay-listen" group:"Addresses" default:"127.0.0.1:3478" placeholder:"HOST:PORT" help:"STUN and TURN, over UDP and TCP (${default})."`
-	PublicIP    IP     `yaml:"public-ip,omitempty" name:"public-ip" group:"Addresses" placeholder:"IP" help:"The relay's address as players are told it (that of --relay-listen)."`
+	PublicIP    string `yaml:"public-ip,omitempty" name:"public-ip" group:"Addresses" placeholder:"IP" help:"The relay's address as players are told it; IPv4, IPv6, or both with a comma (that of --relay-listen)."`
 	AuthListen  string `yaml:"auth-listen" group:"Addresses" default:"127.0.0.1:7782" placeholder:"HOST:PORT" help:"Where the auth role listens when it runs without a coordinator (${default})."`
 	AuthServer  string `yaml:"auth-server,omitempty" group:"Addresses" placeholder:"HOST:PORT" help:"The auth role, for a coordinator that runs without it."`
 
 	TrustedProxies []Network `yaml:"trusted-proxies,omitempty" group:"Addresses" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
 	Origins        []string  `yaml:"origins,omitempty" group:"Addresses" placeholder:"URL" help:"Web origins that may call the API (any)."`
 
-	RelayPorts         PortRange     `yaml:"relay-ports,omitempty" group:"Relay" placeholder:"FIRST-LAST" help:"Open the relay to peers outside Muster, from these ports."`
+	RelayPorts         string        `yaml:"relay-ports,omitempty" group:"Relay" placeholder:"FIRST-LAST" help:"Open the relay to peers outside Muster, from these ports."`
 	RelayAllow         []Network     `yaml:"relay-allow,omitempty" group:"Relay" placeholder:"CIDR" help:"Private networks that the open relay may reach."`
 	RelayCredentialTTL time.Duration `yaml:"relay-credential-ttl" group:"Relay" default:"1h" help:"How long a credential can start an allocation."`
+
+	TLSCert        string `yaml:"tls-cert,omitempty" group:"TLS" placeholder:"FILE" help:"A PEM certificate chain, read again when it changes."`
+	TLSKey         string `yaml:"tls-key,omitempty" group:"TLS" placeholder:"FILE" help:"Its private key."`
+	Domain         string `yaml:"domain,omitempty" group:"TLS" placeholder:"NAME" help:"This server's name. Without --tls-cert, get a certificate for it by ACME, and so accept the authority's terms."`
+	ACMEEmail      string `yaml:"acme-email,omitempty" group:"TLS" placeholder:"ADDRESS" help:"Whom the authority may write to."`
+	ACMEListen     string `yaml:"acme-listen,omitempty" group:"TLS" placeholder:"HOST:PORT" help:"Answer the authority here, as public port 80, if public port 443 is not this server's."`
+	ACMEDirectory  string `yaml:"acme-directory,omitempty" group:"TLS" placeholder:"URL" help:"The authority (Let's Encrypt)."`
+	RelayTLSListen string `yaml:"relay-tls-listen,omitempty" group:"TLS" placeholder:"HOST:PORT" help:"TURN over TLS (port 5349 beside --relay-listen, given a certificate)."`
 
 	Data  string `yaml:"data" group:"Store" default:"./muster-data" placeholder:"DIR" help:"The embedded store and generated secrets (${default})."`
 	Redis string `yaml:"redis,omitempty" group:"Store" placeholder:"URL" help:"A redis:// or rediss:// URL, in place of the embedded store."`
@@ -51,8 +61,9 @@ type Settings struct {
 	MaxLobbies     int  `yaml:"max-lobbies" group:"Budgets" default:"100000" help:"Lobbies open at once."`
 	MaxEscrow      Size `yaml:"max-escrow" group:"Budgets" default:"1GiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
 
-	Auth  auth.Config `yaml:"auth" kong:"-"`
-	Games []Game      `yaml:"games,omitempty" kong:"-"`
+	RelayLimits relay.Limits `yaml:"relay-limits" kong:"-"`
+	Auth        auth.Config  `yaml:"auth" kong:"-"`
+	Games       []Game       `yaml:"games,omitempty" kong:"-"`
 
 	Secrets Secrets `yaml:"-" kong:"-"`
 
@@ -73,10 +84,31 @@ func (s *Settings) Runs(role string) bool { return slices.Contains(s.Roles, role
 // AuthConfig is the auth role's share of the settings.
 func (s *Settings) AuthConfig() auth.Config {
 	config := s.Auth
-	config.RateLimitsOff = !bool(s.RateLimits)
+	config.RateLimitsOff = s.RateLimits == Off
 	config.Games = map[string]auth.SignIn{}
 	for _, game := range s.Games {
 		config.Games[game.ID] = game.SignIn
+	}
+	return config
+}
+
+// HasTLS reports whether the server has a certificate, or is to get one.
+func (s *Settings) HasTLS() bool { return s.TLSCert != "" || s.Domain != "" }
+
+// RelayConfig is the relay role's share of the settings.
+func (s *Settings) RelayConfig() relay.Config {
+	config := relay.Config{
+		Listen: s.RelayListen, PublicIP: s.PublicIP, Ports: s.RelayPorts,
+		TLSListen: s.RelayTLSListen, Limits: s.RelayLimits, Secret: s.Secrets[RelaySecret],
+	}
+	for _, network := range Prefixes(s.RelayAllow) {
+		config.Allow = append(config.Allow, network.String())
+	}
+	if host, _, err := net.SplitHostPort(s.RelayListen); err == nil && s.HasTLS() && config.TLSListen == "" {
+		config.TLSListen = net.JoinHostPort(host, "5349")
+	}
+	if s.RateLimits == Off {
+		config.Limits.AddressRequestsPerSecond = 1_000_000
 	}
 	return config
 }

@@ -8,48 +8,27 @@ import (
 	"strings"
 )
 
-// Switch is on or off.
-type Switch bool
+// Switch is On or Off. It is no bool, because kong would give such a flag no value.
+type Switch string
+
+// The positions of a Switch.
+const (
+	On  Switch = "on"
+	Off Switch = "off"
+)
 
 // UnmarshalText also takes the words that YAML tools rewrite on and off to.
 func (s *Switch) UnmarshalText(text []byte) error {
 	switch word := strings.ToLower(strings.TrimSpace(string(text))); word {
 	case "on", "true", "yes":
-		*s = true
+		*s = On
 	case "off", "false", "no":
-		*s = false
+		*s = Off
 	default:
 		return fmt.Errorf("%q must be on or off", word)
 	}
 	return nil
 }
-
-// MarshalText writes on or off.
-func (s Switch) MarshalText() ([]byte, error) {
-	if s {
-		return []byte("on"), nil
-	}
-	return []byte("off"), nil
-}
-
-// IP is an address, or none.
-type IP netip.Addr
-
-// UnmarshalText reads an address.
-func (a *IP) UnmarshalText(text []byte) error {
-	address, err := netip.ParseAddr(strings.TrimSpace(string(text)))
-	if err != nil {
-		return fmt.Errorf("%q must be an IP address such as 203.0.113.7, with no name or port", text)
-	}
-	*a = IP(address.Unmap())
-	return nil
-}
-
-// MarshalText writes the address.
-func (a IP) MarshalText() ([]byte, error) { return netip.Addr(a).MarshalText() }
-
-// IsZero reports whether there is no address.
-func (a IP) IsZero() bool { return !netip.Addr(a).IsValid() }
 
 // Network is a CIDR, or one address.
 type Network netip.Prefix
@@ -71,26 +50,6 @@ func (n *Network) UnmarshalText(text []byte) error {
 
 // MarshalText writes the CIDR.
 func (n Network) MarshalText() ([]byte, error) { return netip.Prefix(n).MarshalText() }
-
-// PortRange runs from First to Last, both included. The zero value is no range.
-type PortRange struct{ First, Last uint16 }
-
-// UnmarshalText reads FIRST-LAST.
-func (r *PortRange) UnmarshalText(text []byte) error {
-	from, to, _ := strings.Cut(string(text), "-")
-	first, firstErr := strconv.ParseUint(strings.TrimSpace(from), 10, 16)
-	last, lastErr := strconv.ParseUint(strings.TrimSpace(to), 10, 16)
-	if firstErr != nil || lastErr != nil || first == 0 || last < first {
-		return fmt.Errorf("%q must be a rising range of ports such as 50000-50999", text)
-	}
-	*r = PortRange{uint16(first), uint16(last)}
-	return nil
-}
-
-// MarshalText writes FIRST-LAST.
-func (r PortRange) MarshalText() ([]byte, error) {
-	return fmt.Appendf(nil, "%d-%d", r.First, r.Last), nil
-}
 
 // Size is a number of bytes.
 type Size int64

@@ -22,6 +22,7 @@ func greet(w io.Writer, s *settings.Settings, running *server.Server) {
 	fmt.Fprintf(&out, "Muster %s\n", version.String())
 	line("players", running.URL, "")
 	line("relay", running.RelayAddress, "STUN and TURN, over UDP and TCP")
+	line("", running.RelayTLSURL, "")
 	line("auth", running.AuthAddress, "for coordinators")
 	line("admin", running.AdminURL, "/metrics")
 	switch {
