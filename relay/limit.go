@@ -59,7 +59,7 @@ type strangerLimit struct {
 func newStrangerLimit(perSecond int64) *strangerLimit {
 	return &strangerLimit{
 		seed:    maphash.MakeSeed(),
-		each:    newRate(perSecond, 4*time.Second),
+		each:    newRate(perSecond, 10*time.Second),
 		overall: newRate(max(50_000, perSecond), time.Second),
 	}
 }

@@ -3,7 +3,6 @@ package relay
 import (
 	"bufio"
 	"bytes"
-	"crypto/tls"
 	"io"
 	"net"
 	"sync"
@@ -15,8 +14,6 @@ import (
 const (
 	// A connection without an allocation lasts this long.
 	allocateWithin = 10 * time.Second
-	// Bounds on connections that have not yet allocated.
-	maxWaiting, maxWaitingPerSite = 4096, 1024
 	// Bytes queued for a client that reads slowly. Data beyond the first bound is
 	// dropped, as UDP would drop it; answers have the rest to themselves.
 	dataBacklog, answerBacklog = 256 << 10, 272 << 10
@@ -74,105 +71,22 @@ func (st *stream) write(done <-chan struct{}) {
 		batch, st.backlog = st.backlog, batch[:0]
 		st.mu.Unlock()
 		_ = st.conn.SetWriteDeadline(time.Now().Add(writeWithin))
-		if _, err := st.conn.Write(batch); err != nil {
-			st.tcp.Close()
-			return
+		for rest := batch; len(rest) > 0; {
+			n := len(rest)
+			if st.conn != st.tcp {
+				// coturn's client reads only the first message of a TLS record.
+				n = frameSize(rest)
+			}
+			if _, err := st.conn.Write(rest[:n]); err != nil {
+				st.tcp.Close()
+				return
+			}
+			rest = rest[n:]
 		}
 		if cap(batch) > dataBacklog/4 {
 			batch = nil // a past burst should not hold memory for the whole game
 		}
 	}
-}
-
-// streamSet knows every stream, and bounds those that have yet to allocate.
-type streamSet struct {
-	mu      sync.Mutex
-	closed  bool
-	all     map[*stream]struct{}
-	waiting int
-	bySite  map[[16]byte]int
-}
-
-func (set *streamSet) admit(st *stream, from [16]byte) bool {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	if set.closed || set.waiting >= maxWaiting || set.bySite[from] >= maxWaitingPerSite {
-		return false
-	}
-	if set.all == nil {
-		set.all, set.bySite = map[*stream]struct{}{}, map[[16]byte]int{}
-	}
-	set.all[st] = struct{}{}
-	set.waiting++
-	set.bySite[from]++
-	return true
-}
-
-func (set *streamSet) stopWaiting(from [16]byte) {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	set.waiting--
-	if set.bySite[from]--; set.bySite[from] == 0 {
-		delete(set.bySite, from)
-	}
-}
-
-func (set *streamSet) forget(st *stream) {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	delete(set.all, st)
-}
-
-func (set *streamSet) closeAll() {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	set.closed = true
-	for st := range set.all {
-		st.tcp.Close()
-	}
-}
-
-func (s *Server) accept(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err == nil {
-			s.admit(conn)
-			continue
-		}
-		if s.isClosed() {
-			return
-		}
-		s.log.Warn("the relay could not accept a connection", "error", err)
-		time.Sleep(time.Second)
-	}
-}
-
-func (s *Server) admit(conn net.Conn) {
-	st := &stream{conn: conn, tcp: conn, started: s.counters.started.tcp, wake: make(chan struct{}, 1)}
-	if secure, ok := conn.(*tls.Conn); ok {
-		st.tcp, st.started = secure.NetConn(), s.counters.started.tls
-	}
-	from := client{addr: unmap(conn.RemoteAddr().(*net.TCPAddr).AddrPort()), stream: st}
-	if !s.strangerLimit.allow(from.addr.Addr(), s.now()) || !s.streams.admit(st, site(from.addr.Addr())) {
-		s.counters.refused.tooManyConnections.Inc()
-		st.tcp.Close()
-		return
-	}
-	// Both ways, since a TLS handshake also writes.
-	_ = conn.SetDeadline(time.Now().Add(allocateWithin))
-	done := make(chan struct{})
-	s.running.Go(func() { st.write(done) })
-	s.running.Go(func() {
-		s.serveStream(from)
-		close(done)
-		st.tcp.Close()
-		s.streams.forget(st)
-		s.control.Lock()
-		defer s.control.Unlock()
-		if st.allocation != nil {
-			s.remove(st.allocation)
-		}
-	})
 }
 
 func (s *Server) serveStream(from client) {
@@ -210,12 +124,7 @@ func (s *Server) readFrame(reader *bufio.Reader, in *slot) (n int, ok bool) {
 	if err != nil {
 		return 0, false
 	}
-	switch n = int(be.Uint16(header[2:])); {
-	case isChannelData(header):
-		n = channelHeader + padded(n)
-	case header[0]&0xC0 == 0 && n%4 == 0:
-		n += stunHeader
-	default:
+	if n = frameSize(header); n == 0 {
 		s.counters.dropped.malformed.Inc()
 		return 0, false
 	}
@@ -225,4 +134,16 @@ func (s *Server) readFrame(reader *bufio.Reader, in *slot) (n int, ok bool) {
 		_, err = io.ReadFull(reader, in[headroom:headroom+n])
 	}
 	return n, err == nil
+}
+
+// frameSize is the length, on a stream, of the message that starts with header.
+// It is 0 if no message does.
+func frameSize(header []byte) int {
+	switch n := int(be.Uint16(header[2:])); {
+	case isChannelData(header):
+		return channelHeader + padded(n)
+	case header[0]&0xC0 == 0 && n%4 == 0:
+		return stunHeader + n
+	}
+	return 0
 }
