@@ -12,13 +12,15 @@ import (
 
 	"github.com/muster-net/muster/internal/command/secrets"
 	"github.com/muster-net/muster/internal/command/serve"
+	"github.com/muster-net/muster/internal/command/simulate"
 	"github.com/muster-net/muster/internal/command/version"
 )
 
 type commands struct {
-	Serve   serve.Command   `cmd:"" help:"Run a server."`
-	Secrets secrets.Command `cmd:"" help:"Generate or print secrets."`
-	Version version.Command `cmd:"" help:"Print the version."`
+	Serve    serve.Command    `cmd:"" help:"Run a server."`
+	Simulate simulate.Command `cmd:"" help:"Plot waiting time against match quality for a queue."`
+	Secrets  secrets.Command  `cmd:"" help:"Generate or print secrets."`
+	Version  version.Command  `cmd:"" help:"Print the version."`
 }
 
 func main() {

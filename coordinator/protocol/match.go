@@ -30,17 +30,11 @@ const (
 	MatchNoRoom       = "capacity"
 )
 
-// SignedAttributesKey is where, in their member data, a party's members put
-// what JoinMatch.SignedAttributes holds for its owner.
-const SignedAttributesKey = "signed_attributes"
-
 // JoinMatch is match.join.
 type JoinMatch struct {
 	Queue string `json:"queue"`
 	// Attributes are strings, numbers, booleans or lists of strings.
 	Attributes Data `json:"attributes,omitempty"`
-	// SignedAttributes is a JWT from the studio's backend, for trusted attributes.
-	SignedAttributes string `json:"signed_attributes,omitempty"`
 	// PartyID brings a whole party, which the player must own.
 	PartyID string `json:"party_id,omitempty"`
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -56,14 +58,14 @@ type Size struct {
 }
 
 // UnmarshalYAML reads either form.
-func (s *Size) UnmarshalYAML(unmarshal func(any) error) error {
-	if unmarshal(&s.Min) == nil {
+func (s *Size) UnmarshalYAML(node *yaml.Node) error {
+	if node.ShortTag() == "!!int" && node.Decode(&s.Min) == nil {
 		s.Max = s.Min
 		return nil
 	}
 	type bounds Size
-	if unmarshal((*bounds)(s)) != nil {
-		return errors.New("team_size must be a number, or a range such as {min: 2, max: 4}")
+	if node.Decode((*bounds)(s)) != nil {
+		return errors.New("use a whole number, or a range such as {min: 2, max: 4}")
 	}
 	return nil
 }
