@@ -10,6 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/muster-net/muster/internal/command/backup"
+	"github.com/muster-net/muster/internal/command/restore"
 	"github.com/muster-net/muster/internal/command/secrets"
 	"github.com/muster-net/muster/internal/command/serve"
 	"github.com/muster-net/muster/internal/command/simulate"
@@ -20,6 +22,8 @@ type commands struct {
 	Serve    serve.Command    `cmd:"" help:"Run a server."`
 	Simulate simulate.Command `cmd:"" help:"Plot waiting time against match quality for a queue."`
 	Secrets  secrets.Command  `cmd:"" help:"Generate or print secrets."`
+	Backup   backup.Command   `cmd:"" help:"Save the records of a running server to a file."`
+	Restore  restore.Command  `cmd:"" help:"Load a backup into the embedded store or Redis."`
 	Version  version.Command  `cmd:"" help:"Print the version."`
 }
 

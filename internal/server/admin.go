@@ -15,6 +15,7 @@ func (s *Server) startAdmin(context.Context) error {
 	s.AdminURL = "http://" + reachable(listener.Addr())
 	mux := http.NewServeMux()
 	s.health(mux)
+	mux.HandleFunc("GET /admin/v1/backup", s.serveBackup)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
 	s.serve(listener, mux)
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/muster-net/muster/coordinator/store/embedded"
 	"github.com/muster-net/muster/coordinator/store/redis"
 	"github.com/muster-net/muster/internal/settings"
+	"github.com/muster-net/muster/metrics"
 )
 
 // redisPatience covers a Redis that boots beside Muster and is still loading. Any
@@ -32,7 +33,7 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.store = opened
+	s.store = metrics.NewStore(s.registry, opened)
 	s.closers = append(s.closers, s.store.Close)
 	s.checks = append(s.checks, s.store.Ping)
 	return nil

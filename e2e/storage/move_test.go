@@ -1,0 +1,61 @@
+// Package storage tests backup and restore with the real binary.
+package storage
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store/storetest"
+	"github.com/muster-net/muster/internal/rig/musterrig"
+	"github.com/muster-net/muster/internal/rig/redisrig"
+)
+
+func call(t *testing.T, method, url, token string, body, reply any) {
+	t.Helper()
+	encoded, _ := json.Marshal(body)
+	request, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(encoded))
+	storetest.Must(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	storetest.Must(t, err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Fatalf("%s answered %s", url, response.Status)
+	}
+	storetest.Must(t, json.NewDecoder(response.Body).Decode(reply))
+}
+
+func TestAPlayerStaysSignedInFromEmbeddedToRedis(t *testing.T) {
+	run := func(env string, code int, says string, args ...string) {
+		t.Helper()
+		r := musterrig.Run(t, musterrig.Options{Args: args, Env: []string{env}})
+		t.Log(r.Stdout + r.Stderr)
+		if r.Code != code || !strings.Contains(r.Stdout+r.Stderr, says) {
+			t.Fatalf("muster %s ended with %d; want %d and %q", args[0], r.Code, code, says)
+		}
+	}
+	old, file := musterrig.Start(t), filepath.Join(t.TempDir(), "muster.backup")
+	var before, after protocol.Session
+	call(t, "POST", old.URL+"/v1/auth/guest", "", protocol.GuestSignIn{Game: "pong"}, &before)
+	old.Restart()
+
+	secret := "MUSTER_SECRET=" + musterrig.Secret
+	run("MUSTER_ADMIN_TOKEN=another", 1, "refused the admin token", "backup", file, "--admin", old.AdminURL)
+	run("MUSTER_ADMIN_TOKEN="+musterrig.AdminToken, 0, "Saved", "backup", file, "--admin", old.AdminURL)
+	run(secret, 1, "in use by another process", "restore", file, "--data", old.Data)
+	old.Stop()
+	url := redisrig.Start(t, redisrig.Options{Durable: true}).URL()
+	run(secret, 0, "tokens keep working", "restore", file, "--redis", url)
+
+	moved := musterrig.Start(t, "--redis", url)
+	call(t, "GET", moved.URL+"/v1/auth/account", before.Token, nil, new(any))
+	call(t, "POST", moved.URL+"/v1/auth/refresh", "", protocol.Refresh{RefreshToken: before.RefreshToken}, &after)
+	if after.Player.ID != before.Player.ID || moved.Metric("muster_store_up") != 1 {
+		t.Fatalf("%+v became %+v; muster_store_up is %v", before.Player, after.Player, moved.Metric("muster_store_up"))
+	}
+}
