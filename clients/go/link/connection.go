@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/pion/webrtc/v4"
 
@@ -18,11 +19,12 @@ const maxBuffered = 64 << 10
 // goroutine, run, makes every slow call to pion and the coordinator.
 type connection struct {
 	// These are fixed by startConnection.
-	link    *link
-	attempt uint32
-	route   end.Route
-	offers  bool
-	cancel  context.CancelCauseFunc
+	link      *link
+	attempt   uint32
+	route     end.Route
+	offers    bool
+	mapsPorts bool
+	cancel    context.CancelCauseFunc
 	// These feed run, and have room for all that a connection may be given.
 	description   chan webrtc.SessionDescription
 	remote, local chan webrtc.ICECandidateInit
@@ -38,6 +40,7 @@ func startConnection(l *link, attempt uint32) *connection {
 	ctx, cancel := context.WithCancelCause(s.ctx)
 	c := &connection{
 		link: l, attempt: attempt, route: kindOf(attempt), offers: l.end.Offers(), cancel: cancel,
+		mapsPorts:   kindOf(attempt) == end.Direct && !s.options.NoPortMapping && !s.network.loopback,
 		description: make(chan webrtc.SessionDescription, 1),
 		remote:      make(chan webrtc.ICECandidateInit, maxCandidates),
 		local:       make(chan webrtc.ICECandidateInit, maxCandidates),
@@ -48,11 +51,13 @@ func startConnection(l *link, attempt uint32) *connection {
 
 func (c *connection) run(ctx context.Context) {
 	s := c.link.set
+	var mappings sync.WaitGroup
+	defer mappings.Wait()
 	pc, err := s.network.peerConnection(ctx, c.route)
 	if err == nil {
 		defer pc.Close()
 		if err = c.watch(pc); err == nil {
-			err = c.negotiate(ctx, pc)
+			err = c.negotiate(ctx, pc, &mappings)
 		}
 	}
 	c.cancel(err)
@@ -86,8 +91,6 @@ func (c *connection) watch(pc *webrtc.PeerConnection) error {
 			c.cancel(fmt.Errorf("the peer connection is %s", state))
 		}
 	})
-	// pion's own answer to a channel that was not negotiated is also to close it,
-	// but an end that opens one is not speaking this protocol.
 	pc.OnDataChannel(func(*webrtc.DataChannel) { c.cancel(errors.New("the other end opened a data channel")) })
 
 	for id, init := range []webrtc.DataChannelInit{{}, {Ordered: new(false), MaxRetransmits: new(uint16(0))}} {

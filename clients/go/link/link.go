@@ -2,6 +2,7 @@ package link
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/muster-net/muster/clients/go/link/internal/end"
 	"github.com/muster-net/muster/clients/go/link/internal/frame"
@@ -10,11 +11,14 @@ import (
 // maxReady bounds the dropped links that are kept for a game that takes no events.
 const maxReady = 512
 
-// link joins an end's rules to sockets and the clock. Set.mu guards all of it.
+// link joins an end's rules to sockets and the clock. Set.mu guards all but sending.
 type link struct {
 	set  *Set
 	slot uint32
 	end  *end.End
+	// sending is held around each signal, so that the offer of an abandoned
+	// attempt cannot overtake its successor's and displace it.
+	sending sync.Mutex
 
 	connections [end.Routes]*connection
 	signalling  signalling

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/pion/ice/v4"
 	"github.com/pion/webrtc/v4"
@@ -13,7 +14,7 @@ import (
 )
 
 // negotiate exchanges descriptions and candidates, until the connection ends.
-func (c *connection) negotiate(ctx context.Context, pc *webrtc.PeerConnection) error {
+func (c *connection) negotiate(ctx context.Context, pc *webrtc.PeerConnection, mappings *sync.WaitGroup) error {
 	if c.offers {
 		if err := c.describe(ctx, pc); err != nil {
 			return err
@@ -41,6 +42,9 @@ func (c *connection) negotiate(ctx context.Context, pc *webrtc.PeerConnection) e
 				_ = pc.AddICECandidate(webrtc.ICECandidateInit{Candidate: candidate.Candidate})
 			}
 		case candidate := <-c.local:
+			if local, ok := mappable(candidate); ok && c.mapsPorts {
+				mappings.Go(func() { c.mapPort(ctx, pc, local) })
+			}
 			if err := c.signal(ctx, nil, &candidate); err != nil {
 				return err
 			}
@@ -74,6 +78,11 @@ func (c *connection) signal(ctx context.Context, description *webrtc.SessionDesc
 	}
 	if err != nil {
 		return err
+	}
+	c.link.sending.Lock()
+	defer c.link.sending.Unlock()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	return c.link.set.coordinator.SendSignal(ctx, c.link.slot, s)
 }

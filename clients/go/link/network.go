@@ -14,9 +14,12 @@ import (
 	"github.com/pion/interceptor"
 	"github.com/pion/logging"
 	"github.com/pion/stun/v4"
+	"github.com/pion/transport/v5"
+	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
 
 	"github.com/muster-net/muster/clients/go/link/internal/end"
+	"github.com/muster-net/muster/clients/go/link/internal/portmap"
 )
 
 // serversFor lets a host that opens many links at once ask for the relay once.
@@ -27,6 +30,7 @@ type network struct {
 	coordinator Coordinator
 	loopback    bool
 	log         *slog.Logger
+	gateway     *portmap.Gateway
 
 	// asking is a lock on the rest that can be waited for beside a context.
 	asking  chan struct{}
@@ -35,7 +39,7 @@ type network struct {
 }
 
 func newNetwork(coordinator Coordinator, loopback bool, log *slog.Logger) *network {
-	return &network{coordinator: coordinator, loopback: loopback, log: log, asking: make(chan struct{}, 1)}
+	return &network{coordinator: coordinator, loopback: loopback, log: log, gateway: portmap.New(), asking: make(chan struct{}, 1)}
 }
 
 func (n *network) iceServers(ctx context.Context) ([]ICEServer, error) {
@@ -68,8 +72,14 @@ func (n *network) peerConnection(ctx context.Context, route end.Route) (*webrtc.
 		}
 		config.ICETransportPolicy = webrtc.ICETransportPolicyRelay
 	}
+	settings := n.settings(route)
+	machine, err := stdnet.NewNet()
+	if err != nil {
+		return nil, err
+	}
+	settings.SetNet(sockets{machine, ctx})
 	api := webrtc.NewAPI(
-		webrtc.WithSettingEngine(n.settings(route)),
+		webrtc.WithSettingEngine(settings),
 		// Left out, these would load codecs and RTP interceptors.
 		webrtc.WithMediaEngine(&webrtc.MediaEngine{}), webrtc.WithInterceptorRegistry(&interceptor.Registry{}),
 	)
@@ -121,4 +131,19 @@ func (n *network) settings(route end.Route) webrtc.SettingEngine {
 		e.SetRemoteIPFilter(net.IP.IsLoopback)
 	}
 	return e
+}
+
+// sockets lets a connection's end interrupt its dialling. Closing would otherwise
+// wait for minutes on a firewall that drops TCP to the relay.
+type sockets struct {
+	*stdnet.Net
+	ctx context.Context
+}
+
+func (s sockets) DialTCP(network string, _, to *net.TCPAddr) (transport.TCPConn, error) {
+	conn, err := new(net.Dialer).DialContext(s.ctx, network, to.String())
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.TCPConn), nil
 }

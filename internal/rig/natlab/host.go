@@ -76,6 +76,9 @@ func (h *Host) Start(cmd *exec.Cmd) (err error) {
 	return err
 }
 
+// Enter is a command line that replaces itself with the rest, run on the host.
+func (h *Host) Enter() []string { return []string{rig.Need(h.t, "nsenter"), "--net=" + h.namespace} }
+
 // CombinedOutput is cmd.CombinedOutput on the host.
 func (h *Host) CombinedOutput(cmd *exec.Cmd) ([]byte, error) {
 	var output bytes.Buffer

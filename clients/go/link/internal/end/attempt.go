@@ -39,9 +39,11 @@ func (e *End) allowed(r Route) bool { return e.local.Allows&e.peer.allows&allowe
 // Answer reports whether to answer an offer. If so, the caller must replace the
 // connection of that kind.
 func (e *End) Answer(now time.Duration, r Route) bool {
-	if e.Offers() || !e.allowed(r) {
+	if e.Offers() || e.local.Allows&allowedBy[r] == 0 {
 		return false
 	}
+	// The heartbeat that says so may have been lost.
+	e.peer.allows |= allowedBy[r]
 	e.begin(now, r)
 	return true
 }

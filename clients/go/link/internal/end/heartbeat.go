@@ -19,10 +19,11 @@ const (
 type path struct {
 	open bool
 
-	sent      uint32
-	nextBeat  time.Duration
-	urgent    bool // a heartbeat is owed even if the route is not beating
-	saidHeard bool
+	sent       uint32
+	nextBeat   time.Duration
+	urgent     bool // a heartbeat is owed even if the route is not beating
+	saidHeard  bool
+	saidAllows frame.Flags
 
 	heardUntil time.Duration
 	hearsUs    bool
@@ -99,7 +100,7 @@ func (e *End) sendHeartbeats(now time.Duration) {
 	for r := WebSocket; r < Routes; r++ {
 		p := &e.paths[r]
 		beating := r != WebSocket || e.route == WebSocket || e.misaddressed
-		due := now >= p.nextBeat || p.saidHeard != p.heard(now)
+		due := now >= p.nextBeat || p.saidHeard != p.heard(now) || p.saidAllows != e.local.Allows
 		if p.open && (p.urgent || beating && due) {
 			e.beat(now, r, 0)
 		}
@@ -131,7 +132,7 @@ func (e *End) beat(now time.Duration, route Route, flags frame.Flags) {
 	} else {
 		p.urgent, e.in.unreported = false, 0
 	}
-	p.sent++
+	p.sent, p.saidAllows = p.sent+1, e.local.Allows
 	// Keeping the phase stops a coarse timer from stretching every interval.
 	if now >= p.nextBeat {
 		p.nextBeat = now + beatEvery - (now-p.nextBeat)%beatEvery

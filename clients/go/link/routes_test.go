@@ -1,0 +1,254 @@
+package link
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pion/webrtc/v4"
+
+	"github.com/muster-net/muster/clients/go/link/internal/end"
+	"github.com/muster-net/muster/internal/rig"
+)
+
+func TestEveryRouteCarriesEveryMode(t *testing.T) {
+	t.Parallel()
+	for _, route := range []Route{Direct, Relay, WebSocket} {
+		t.Run(string(route), func(t *testing.T) {
+			t.Parallel()
+			r := newRoom(t)
+			server := r.startRelay()
+			a, b := r.pair(Options{Route: route})
+			large := strings.Repeat("0123456789abcde", 70_000)
+			a.send(2, Reliable, large)
+			b.expect(large)
+			awaitRoute(a, b, route)
+			a.awaitReport(status{route: route})
+			for _, mode := range []Mode{Unreliable, Ordered} {
+				rig.Eventually(t, "an unreliable message arrives", func() bool {
+					b.send(1, mode, large[:MaxUnreliable])
+					event, _ := a.Next(done())
+					return event.Mode == mode && event.Slot == 2 && string(event.Data) == large[:MaxUnreliable]
+				})
+			}
+			if n := server.Load().Allocations; (n > 0) != (route == Relay) {
+				t.Errorf("the relay holds %d allocations", n)
+			}
+			for _, candidate := range r.candidates() {
+				if address := strings.Fields(candidate)[4]; !isLoopback(address) || route == WebSocket {
+					t.Errorf("%s was signalled", candidate)
+				}
+			}
+			a.Close()
+			b.Close()
+			rig.Eventually(t, "the allocations are given back", func() bool { return server.Load().Allocations == 0 })
+		})
+	}
+}
+
+func TestAStreamSurvivesEveryChangeOfRoute(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t)
+	first := r.startRelay()
+	a, b := r.pair(Options{})
+	sent := 0
+	streamUntil := func(route Route) {
+		t.Helper()
+		rig.Eventually(t, "the route is "+string(route), func() bool {
+			a.send(2, Reliable, fmt.Sprint(sent))
+			sent++
+			stats, _ := a.Stats(2)
+			return stats.Route == route
+		})
+	}
+	streamUntil(Direct)
+	b.SetRelayOnly(true)
+	streamUntil(Relay)
+	first.Close()
+	streamUntil(WebSocket)
+	r.startRelay()
+	streamUntil(Relay)
+	b.SetRelayOnly(false)
+	streamUntil(Direct)
+	for i := range sent {
+		b.expect(fmt.Sprint(i))
+	}
+	a.send(2, Reliable, "end")
+	b.expect("end")
+}
+
+func TestARelayOnlyLobbyShowsNoAddress(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t)
+	r.startRelay()
+	a, b := r.join(1, Config{RelayOnly: true}, 2), r.join(2, Config{RelayOnly: true}, 1)
+	awaitRoute(a, b, Relay)
+	for _, candidate := range r.candidates() {
+		if !strings.HasSuffix(candidate, "typ relay raddr 0.0.0.0 rport 0") {
+			t.Errorf("%s was signalled", candidate)
+		}
+	}
+}
+
+func TestADirectLinkOutlivesTheCoordinator(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t)
+	a, b := r.pair(Options{})
+	awaitRoute(a, b, Direct)
+	r.change(func() { r.offline = true })
+	a.send(2, Reliable, "still here")
+	b.expect("still here")
+}
+
+func TestALinkWithNoWayOffTheWebSocketSaysSo(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t)
+	a, _ := r.join(1, Config{RelayOnly: true}, 2), r.join(2, Config{RelayOnly: true}, 1)
+	a.awaitReport(status{route: WebSocket, stuck: true})
+}
+
+func TestOddSignallingStillMakesOneConnection(t *testing.T) {
+	t.Parallel()
+	isOffer := func(s Signal) bool { return strings.Contains(string(s.Description), `"offer"`) }
+	for name, makeTamper := range map[string]func() func(uint32, Signal) []Signal{
+		"every signal is repeated": func() func(uint32, Signal) []Signal {
+			var all [3][]Signal
+			return func(from uint32, s Signal) []Signal {
+				all[from] = append(all[from], s)
+				return append(slices.Clone(all[from]), s)
+			}
+		},
+		"each end's only candidate comes before its description": func() func(uint32, Signal) []Signal {
+			held := map[uint32]Signal{}
+			return func(from uint32, s Signal) []Signal {
+				description, holding := held[from]
+				if delete(held, from); s.Description != nil {
+					held[from] = s
+				} else if holding {
+					return []Signal{s, description}
+				}
+				return nil
+			}
+		},
+		"both sides offer": func() func(uint32, Signal) []Signal {
+			var offer Signal
+			return func(from uint32, s Signal) []Signal {
+				if isOffer(s) {
+					offer = s
+				} else if from == 2 {
+					return []Signal{offer, {Attempt: offer.Attempt + 2, Description: offer.Description}, s}
+				}
+				return []Signal{s}
+			}
+		},
+		"nonsense is mixed in": func() func(uint32, Signal) []Signal {
+			return func(_ uint32, s Signal) []Signal {
+				return []Signal{{}, {Attempt: s.Attempt}, {Attempt: s.Attempt, Description: json.RawMessage(`{"type":"rollback"}`)},
+					{Attempt: s.Attempt, Candidate: json.RawMessage(`{"candidate":"candidate:1 1"}`)}, {Attempt: 77, Candidate: json.RawMessage(`[]`)}, s}
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRoom(t)
+			r.tamper = makeTamper()
+			a, b := r.pair(Options{Route: Direct})
+			b.send(1, Reliable, "once")
+			b.send(1, Reliable, "end")
+			a.expect("once")
+			a.expect("end")
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			descriptions := map[uint32]int{}
+			for _, s := range r.signals {
+				if s.Description != nil {
+					descriptions[s.Attempt]++
+				}
+			}
+			for attempt, n := range descriptions {
+				if n > 2 {
+					t.Errorf("attempt %d had %d offers and answers", attempt, n)
+				}
+			}
+		})
+	}
+}
+
+func TestARestartedGameGetsAFreshLink(t *testing.T) {
+	t.Parallel()
+	for _, slot := range []uint32{1, 2} {
+		r := newRoom(t)
+		stays, goes := r.join(3-slot, Config{}, slot), r.join(slot, Config{}, 3-slot)
+		awaitRoute(stays, goes, Direct)
+		goes.Close()
+		stays.send(slot, Reliable, "for the old game")
+
+		back := r.join(slot, Config{}, 3-slot)
+		back.send(3-slot, Reliable, "hello again")
+		if event := stays.next(); event.Kind != Restarted || event.Slot != slot {
+			t.Fatalf("got %+v", event)
+		}
+		stays.expect("hello again")
+		stays.send(slot, Reliable, "for the new game")
+		back.expect("for the new game")
+		awaitRoute(stays, back, Direct)
+	}
+}
+
+func TestCandidatesKeepToTheirKindOfConnection(t *testing.T) {
+	const host, relayed = "candidate:1 1 udp 1 127.0.0.1 9 typ host", "candidate:1 1 udp 1 127.0.0.1 9 typ relay raddr 0.0.0.0 rport 0"
+	direct, relay := connection{route: end.Direct}, connection{route: end.Relay}
+	if !direct.accepts(host) || direct.accepts(relayed) || relay.accepts(host) || !relay.accepts(relayed) {
+		t.Error("a candidate is on the wrong connection")
+	}
+}
+
+func TestOnLoopbackNoOtherServerIsUsed(t *testing.T) {
+	n := newRoom(t).join(1, Config{}).network
+	servers := []ICEServer{{URLs: []string{"stun:192.0.2.1:3478", "stun:127.0.0.1:3478", "turn:relay.invalid", "turn:[::1]:3478?transport=tcp", "nonsense"}}}
+	for route, want := range map[end.Route]string{end.Direct: servers[0].URLs[1], end.Relay: servers[0].URLs[3]} {
+		if got := n.serversOf(route, servers); len(got) != 1 || got[0].URLs[0] != want {
+			t.Errorf("%s uses %v, want %s", routeNames[route], got, want)
+		}
+	}
+}
+
+func TestAnAbandonedAttemptSendsNoSignal(t *testing.T) {
+	r := newRoom(t)
+	c := connection{link: &link{set: r.join(1, Config{}).Set, slot: 2}, attempt: 1}
+	if err := c.signal(done(), &webrtc.SessionDescription{}, nil); err == nil || len(r.signals) > 0 {
+		t.Fatalf("got %v, and %d signals were sent", err, len(r.signals))
+	}
+}
+
+func TestAConnectionNeedsTheKeyThatWasSignalled(t *testing.T) {
+	t.Parallel()
+	fingerprint := regexp.MustCompile(`sha-256 (..:){4}`)
+	for _, route := range []Route{Direct, Relay} {
+		for _, liar := range []uint32{1, 2} {
+			t.Run(fmt.Sprint(route, " from slot ", liar), func(t *testing.T) {
+				t.Parallel()
+				r := newRoom(t)
+				r.startRelay()
+				r.tamper = func(from uint32, s Signal) []Signal {
+					if from == liar {
+						s.Description = fingerprint.ReplaceAll(s.Description, []byte("sha-256 00:00:00:00:"))
+					}
+					return []Signal{s}
+				}
+				a, b := r.pair(Options{Route: route})
+				a.send(2, Reliable, "secret")
+				b.send(1, Reliable, "secret")
+				a.awaitReport(status{route: WebSocket, stuck: true})
+				for _, m := range []*member{a, b} {
+					if event, err := m.Next(done()); err == nil {
+						t.Errorf("slot %d got %+v", m.slot, event)
+					}
+				}
+			})
+		}
+	}
+}

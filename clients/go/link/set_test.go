@@ -1,0 +1,200 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/muster-net/muster/clients/go/link/internal/frame"
+)
+
+func done() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+var overWebSocket = Config{Options: Options{Route: WebSocket}}
+
+// onFakeClock runs a test that opens no socket.
+func onFakeClock(t *testing.T, test func(*testing.T, *room)) {
+	synctest.Test(t, func(t *testing.T) { test(t, newRoom(t)) })
+}
+
+func (m *member) drain() (events []Event) {
+	synctest.Wait()
+	for event, err := m.Next(done()); err == nil; event, err = m.Next(done()) {
+		events = append(events, event)
+	}
+	return events
+}
+
+func TestFramesWaitForTheirLinkToOpen(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		host := r.join(1, overWebSocket)
+		r.join(2, overWebSocket, 1).send(1, Unreliable, "too early")
+		time.Sleep(6 * time.Second)
+		r.join(3, overWebSocket, 1).send(1, Unreliable, "early")
+		synctest.Wait()
+		host.Open(2)
+		host.Open(3)
+		if got := host.drain(); len(got) != 1 || got[0].Slot != 3 || string(got[0].Data) != "early" {
+			t.Fatalf("got %+v", got)
+		}
+		for slot := range uint32(1000) {
+			host.HandleFrame(10+slot, (&frame.Frame{Type: frame.Last, Lobby: frame.LobbyTag("lobby"), From: 1, Payload: make([]byte, 9000)}).Encode())
+		}
+		if held := host.early.bytes; held > maxEarly || held < maxEarly/2 {
+			t.Fatalf("%d bytes are held", held)
+		}
+	})
+}
+
+func TestMessagesWaitForNewsOfTheOwner(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		heir, other := r.join(2, overWebSocket, 3), r.join(3, overWebSocket, 2)
+		heir.SetOwner(2, 2)
+		heir.send(3, Reliable, "I host now")
+		time.Sleep(time.Second)
+		if got := other.drain(); len(got) > 0 {
+			t.Fatalf("got %+v", got)
+		}
+		other.SetOwner(2, 2)
+		if got := other.drain(); len(got) != 1 || got[0].Term != 2 {
+			t.Fatalf("got %+v", got)
+		}
+	})
+}
+
+func TestSendSaysWhatIsWrong(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		a := r.join(1, overWebSocket, 2)
+		check := func(want error, slot uint32, mode Mode, size int) {
+			t.Helper()
+			if err := a.Send(done(), slot, 0, mode, make([]byte, size)); !errors.Is(err, want) {
+				t.Errorf("sending %d bytes gave %v, want %v", size, err, want)
+			}
+		}
+		check(ErrTooLarge, 2, Reliable, MaxReliable+1)
+		check(ErrTooLarge, 2, Ordered, MaxUnreliable+1)
+		check(ErrNoLink, 9, Reliable, 0)
+		check(nil, 2, Reliable, MaxReliable)
+		check(ErrFull, 2, Reliable, MaxReliable)
+		check(nil, 2, Unreliable, MaxUnreliable)
+		time.AfterFunc(time.Second, func() { a.Drop(2) })
+		if err := a.Send(t.Context(), 2, 0, Reliable, make([]byte, MaxReliable)); !errors.Is(err, ErrNoLink) {
+			t.Errorf("a send that was waiting when its link went gave %v", err)
+		}
+		a.Close()
+		check(ErrClosed, 2, Reliable, 0)
+	})
+}
+
+func TestAFullQueueWaitsAndKeepsToTheCoordinatorsQuota(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		a, b := r.pair(Options{Route: WebSocket})
+		began, large := time.Now(), strings.Repeat("x", 6<<20)
+		go func() {
+			for range 4 {
+				a.send(2, Reliable, large)
+			}
+		}()
+		for i := range 4 {
+			b.expect(large)
+			if quota := 4 + time.Since(began).Seconds(); float64(6*(i+1)) > quota {
+				t.Fatalf("%d MiB came in %s", 6*(i+1), time.Since(began))
+			}
+		}
+		if took := time.Since(began); took > 30*time.Second {
+			t.Fatalf("24 MiB took %s", took)
+		}
+	})
+}
+
+func TestWhatTheCoordinatorLostIsSentAgainOnReconnecting(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		a, b := r.pair(Options{Route: WebSocket})
+		synctest.Wait()
+		r.change(func() { r.offline = true })
+		a.send(2, Reliable, "lost once")
+		time.Sleep(10 * time.Second)
+		r.change(func() { r.offline = false })
+		a.Reconnected()
+		if got := b.drain(); len(got) != 1 {
+			t.Fatalf("got %+v", got)
+		}
+	})
+}
+
+func TestLastWordsOutliveTheLink(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		a, b := r.pair(Options{Route: WebSocket, Lag: 10 * time.Millisecond})
+		time.Sleep(time.Second)
+		began := time.Now()
+		a.send(2, Reliable, "goodbye")
+		if err := a.Flush(t.Context(), 2); err != nil || time.Since(began) != 20*time.Millisecond {
+			t.Fatalf("Flush gave %v after %s", err, time.Since(began))
+		}
+		b.Close()
+		b.expect("goodbye")
+		if _, err := b.Next(t.Context()); !errors.Is(err, ErrClosed) {
+			t.Fatal(err)
+		}
+
+		a.send(2, Reliable, "unheard")
+		time.AfterFunc(time.Second, func() { r.join(2, overWebSocket, 1) })
+		if err := a.Flush(t.Context(), 2); !errors.Is(err, ErrRestarted) {
+			t.Fatalf("Flush gave %v", err)
+		}
+	})
+}
+
+func TestLagJitterAndLoss(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		a, b := r.pair(Options{Route: WebSocket, Lag: 100 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.3})
+		counts := map[Mode]int{}
+		for i := range 1000 {
+			a.send(2, Reliable, fmt.Sprint(i))
+			a.send(2, Unreliable, "")
+			time.Sleep(20 * time.Millisecond)
+		}
+		time.Sleep(time.Second)
+		for _, event := range b.drain() {
+			if event.Mode == Reliable && string(event.Data) != fmt.Sprint(counts[Reliable]) {
+				t.Fatalf("message %s came as number %d", event.Data, counts[Reliable])
+			}
+			counts[event.Mode]++
+		}
+		stats, _ := b.Stats(1)
+		if counts[Reliable] != 1000 || counts[Unreliable] < 600 || counts[Unreliable] > 800 ||
+			stats.RTT <= 200*time.Millisecond || stats.RTT > 280*time.Millisecond || stats.Loss == 0 {
+			t.Fatalf("%v messages came, with %+v", counts, stats)
+		}
+	})
+}
+
+func TestAFrozenGameShowsWhileHeartbeatsGoOn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, r *room) {
+		frozen, config := time.Now(), overWebSocket
+		config.Idle = func() time.Duration { return time.Since(frozen) }
+		r.join(1, config, 2)
+		b := r.join(2, overWebSocket, 1)
+		time.Sleep(5 * time.Second)
+		if stats, _ := b.Stats(1); stats.Idle < 4500*time.Millisecond || stats.Silence > 250*time.Millisecond {
+			t.Fatalf("got %+v", stats)
+		}
+	})
+}
+
+func TestBadOptionsAreNamed(t *testing.T) {
+	for want, o := range map[string]Options{`"tcp"`: {Route: "tcp"}, "lag -1ns": {Lag: -1}, "loss 10": {Loss: 10}, "loss NaN": {Loss: math.NaN()}} {
+		if err := o.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v gave %v", o, err)
+		}
+	}
+}
