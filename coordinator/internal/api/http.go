@@ -14,7 +14,7 @@ import (
 	"github.com/muster-net/muster/coordinator/protocol"
 )
 
-// bodyTimeout bounds how long a slow sender can hold a body's memory.
+// bodyTimeout bounds how long a slow peer can hold a body's memory.
 const bodyTimeout = 30 * time.Second
 
 // ReadBody reads a request's body, of at most limit bytes.
@@ -41,6 +41,16 @@ func ReadJSON(w http.ResponseWriter, r *http.Request, v any) error {
 
 // WriteJSON answers 200 with v.
 func WriteJSON(w http.ResponseWriter, v any) { write(w, http.StatusOK, v) }
+
+// WriteBytes answers 200 with a body that nobody is to cache or interpret.
+func WriteBytes(w http.ResponseWriter, body []byte) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout))
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	_, _ = w.Write(body)
+}
 
 // WriteError answers with the Refusal of err.
 func WriteError(w http.ResponseWriter, err error) {

@@ -1,0 +1,99 @@
+package coordinator
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/internal/socket"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/lobby"
+)
+
+var decodeHello = decoder[protocol.Hello]()
+
+// greet waits for hello and answers it, closing the socket unless all is well.
+func (c *call) greet(sock *socket.Socket, full bool) {
+	s := c.server
+	late := time.AfterFunc(protocol.HelloTimeout, func() { sock.Close(protocol.CloseUnauthorized, "no hello came within 5 s") })
+	defer late.Stop()
+	_ = sock.Read(func(frame []byte, binary bool) {
+		late.Stop()
+		start := time.Now()
+		head, err := readHead(frame)
+		var welcome json.RawMessage
+		switch {
+		case binary || err == nil && head.Op != "hello":
+			err = protocol.Errorf(protocol.Unauthorized, "the first request must be hello, with a token")
+		case full:
+			err = s.overBudget("connections")
+		case err == nil:
+			welcome, err = c.hello(sock, frame)
+		}
+		refusal := s.ops["hello"].record(start, err)
+		sock.Reply(replyFrame(head.ID, welcome, refusal))
+		if refusal != nil {
+			sock.Close(closeCodeOf(refusal.Code), strings.ToValidUTF8(refusal.Message[:min(len(refusal.Message), 120)], ""))
+		}
+	})
+}
+
+func closeCodeOf(code protocol.Code) int {
+	switch code {
+	case protocol.TokenExpired:
+		return protocol.CloseRefresh
+	case protocol.Banned:
+		return protocol.CloseBanned
+	case protocol.WrongBuild:
+		return protocol.CloseWrongBuild
+	case protocol.Unavailable, protocol.RateLimited:
+		return protocol.CloseUnavailable
+	}
+	return protocol.CloseUnauthorized
+}
+
+func (c *call) hello(sock *socket.Socket, frame []byte) (json.RawMessage, error) {
+	s := c.server
+	hello, err := decodeHello(frame)
+	if err != nil {
+		return nil, err
+	}
+	platform := cmp.Or(hello.Platform, protocol.Desktop)
+	if !slices.Contains([]string{protocol.Desktop, protocol.Browser, protocol.Mobile}, platform) {
+		return nil, protocol.Errorf(protocol.BadRequest, "platform is %.40q; use desktop, browser or mobile", platform)
+	}
+	who, err := s.cfg.Auth.Authenticate(s.hub.Context(), hello.Token)
+	if err != nil {
+		return nil, err
+	}
+	build, err := s.game(who.Game).admit(hello.Build)
+	if err != nil {
+		return nil, err
+	}
+	player := lobby.Player{ID: who.PlayerID, Name: who.Name, CanHost: hello.CanHost == nil || *hello.CanHost, Platform: platform}
+	sock.Cork()
+	var seats []hub.Seat
+	if c.Client, seats, err = s.hub.Connect(who.Game, who.SessionID, hub.Player{Player: player, Build: build}, sock); err != nil {
+		return nil, err
+	}
+	welcome := protocol.Welcome{Protocol: protocol.Version, Player: protocol.Player{ID: player.ID, Name: player.Name}, Lobbies: []protocol.Lobby{}}
+	var missed [][]byte
+	for _, seat := range seats {
+		welcome.Lobbies = append(welcome.Lobbies, hub.View(seat.State))
+		if seen, said := hello.ChatSeen[seat.State.ID]; said {
+			seat.ChatSeen = uint64(max(seen, 0))
+		}
+		missed = append(missed, hub.ChatFrames(seat.State, player.ID, seat.ChatSeen)...)
+	}
+	reply := hub.Encode(welcome)
+	if len(reply) > protocol.MaxServerFrame-64 {
+		// Any one lobby fits a frame, but two may not. The party's members follow.
+		welcome.Lobbies[1].Members = nil
+		reply, missed = hub.Encode(welcome), slices.Insert(missed, 0, hub.SnapshotFrame(seats[1].State))
+	}
+	sock.SendFirst(missed)
+	return reply, nil
+}

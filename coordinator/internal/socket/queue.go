@@ -1,0 +1,149 @@
+package socket
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+const (
+	// maxQueued bounds what waits for one reader. Past it, that reader is closed.
+	maxQueued = 4 << 20
+	// frameCost is counted for each frame, so that empty ones are bounded too.
+	frameCost = 64
+)
+
+type frame struct {
+	kind int
+	data []byte
+}
+
+// Send queues a text frame. It never blocks. Sockets may share data, so it must
+// not change afterwards.
+func (s *Socket) Send(data []byte) { s.push(frame{websocket.TextMessage, data}) }
+
+// SendBinary is Send for a binary frame.
+func (s *Socket) SendBinary(data []byte) { s.push(frame{websocket.BinaryMessage, data}) }
+
+// Cork holds back what is sent from now until the next Reply.
+func (s *Socket) Cork() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.corkAt < 0 && s.closing == 0 {
+		s.corkAt = len(s.queue)
+	}
+}
+
+// SendFirst queues text frames ahead of what Cork has held back.
+func (s *Socket) SendFirst(frames [][]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, data := range slices.Backward(frames) {
+		s.insert(data, s.corkAt)
+	}
+}
+
+// Reply is Send, but goes ahead of all that Cork held back, and lets that go too.
+func (s *Socket) Reply(data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := s.corkAt
+	s.corkAt = -1
+	s.insert(data, at)
+}
+
+func (s *Socket) insert(data []byte, at int) {
+	s.pushLocked(frame{websocket.TextMessage, data})
+	if at >= 0 && s.closing == 0 {
+		last := len(s.queue) - 1
+		s.queue = slices.Insert(s.queue[:last], at, s.queue[last])
+	}
+}
+
+func (s *Socket) push(f frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pushLocked(f)
+}
+
+func (s *Socket) pushLocked(f frame) {
+	if s.closing != 0 {
+		return
+	}
+	if s.queued += len(f.data) + frameCost; s.queued > maxQueued {
+		s.queue = nil
+		s.closeLocked(protocol.CloseTooSlow, "over 4 MiB was waiting; read frames as they come")
+		return
+	}
+	s.queue = append(s.queue, f)
+	if s.corkAt < 0 {
+		s.wake()
+	}
+}
+
+// Close sends what is queued and then a close code, and makes Read fail. Only
+// the first call counts. reason must be under 124 bytes.
+func (s *Socket) Close(code int, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing == 0 {
+		s.closeLocked(code, reason)
+	}
+}
+
+// CloseCode is the code that this end closed with, or zero.
+func (s *Socket) CloseCode() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closing
+}
+
+func (s *Socket) closeLocked(code int, reason string) {
+	s.closing, s.corkAt, s.written = code, -1, make(chan struct{})
+	s.queue = append(s.queue, frame{websocket.CloseMessage, websocket.FormatCloseMessage(code, reason)})
+	s.wake()
+	_ = s.ws.NetConn().SetReadDeadline(time.Now())
+	// A peer that never reads again would block the writer for ever.
+	s.watchdog.Stop()
+	s.watchdog = time.AfterFunc(protocol.SilenceLimit, s.Cut)
+}
+
+func (s *Socket) wake() {
+	if !s.writing {
+		s.writing = true
+		go s.write()
+	}
+}
+
+// write empties the queue as far as the cork. It takes one frame at a time, so
+// that the rest can be dropped while it is blocked.
+func (s *Socket) write() {
+	s.mu.Lock()
+	for len(s.queue) > 0 && s.corkAt != 0 {
+		f := s.queue[0]
+		s.queue[0] = frame{}
+		if len(s.queue) == 1 && cap(s.queue) <= 4 {
+			s.queue = s.queue[:0]
+		} else if s.queue = s.queue[1:]; len(s.queue) == 0 {
+			s.queue = nil
+		}
+		if s.corkAt > 0 {
+			s.corkAt--
+		}
+		s.mu.Unlock()
+		if err := s.ws.WriteMessage(f.kind, f.data); err != nil && f.kind != websocket.CloseMessage {
+			s.Close(CloseNormal, "")
+		}
+		s.mu.Lock()
+		s.queued -= len(f.data) + frameCost
+		if f.kind == websocket.CloseMessage {
+			s.watchdog.Stop()
+			close(s.written)
+		}
+	}
+	s.writing = false
+	s.mu.Unlock()
+}

@@ -1,0 +1,5 @@
+package coordinator
+
+type matchmaker struct{}
+
+func (s *Server) serveMatches() { s.matchmaker = &matchmaker{} }

@@ -1,0 +1,107 @@
+package coordinator
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/lobby"
+	"github.com/muster-net/muster/lobby/search"
+)
+
+const (
+	quickCandidates = 20
+	// quickPointerKept outlasts the time that any node's directory needs to learn of a lobby.
+	quickPointerKept = 2 * time.Minute
+)
+
+// quickJoin takes the fullest fitting lobby, or makes one. The directory may not
+// know of a lobby made an instant ago, so making one also claims a pointer for
+// the build and filters: of two made at once, one commit fails and then follows it.
+func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
+	query := search.Query{
+		Filters: searchFilters(req.Filters), OpenSeats: 1, Limit: quickCandidates,
+		Sort: []search.Sort{{Key: "$members", Descending: true}},
+	}
+	if err := search.Check(query); err != nil {
+		return nil, protocol.Errorf(protocol.BadRequest, "%s", err)
+	}
+	if req.Create != nil && req.Create.Kind == protocol.Party {
+		return nil, protocol.Errorf(protocol.BadRequest, "create.kind must be game; make a party with lobby.create")
+	}
+	pointer := store.Key{Kind: "quick", ID: quickPointer(c.Player.Build, req.Filters)}
+	c.Socket.Cork()
+	return c.do(pointer.ID, func(tx *hub.Tx, me *hub.Player) (any, error) {
+		fits := func(state *lobby.State) bool { return state.Listed() && search.Matches(query.Filters, state.Data) }
+		if current := tx.Seat(me, lobby.Game); fits(current) && current.Joinable {
+			return joined(current, nil)
+		}
+		hits, _, err := s.hub.Directory.Search(c.Game, me.Build, query, func(l *hub.Listing) bool { return !l.Lobby.HasPassword })
+		if err != nil {
+			return nil, err
+		}
+		var candidates []string
+		for _, hit := range hits {
+			candidates = append(candidates, hit.Item.Lobby.ID)
+		}
+		if newest, found := tx.Get(pointer).Value.(store.Bytes); found {
+			candidates = append(candidates, string(newest))
+		}
+		for _, id := range candidates {
+			if state := tx.Lobby(id); fits(state) && state.Joinable && state.WhyLeft(me.ID) != lobby.Kicked {
+				state, err := tx.Apply(id, lobby.Join{Entrant: entrant(me, req.MemberData), Build: me.Build})
+				if err == nil || isBadInput(err) {
+					return joined(state, err)
+				}
+			}
+		}
+		if req.Create == nil {
+			return nil, protocol.Errorf(protocol.LobbyNotFound, "no open lobby fits the filters; add create to make one")
+		}
+		create, memberData := fitted(*req.Create, req.Filters), req.MemberData
+		if memberData == nil {
+			memberData = create.MemberData
+		}
+		state, err := s.createLobby(tx, create, me.Build, entrant(me, memberData))
+		if err == nil && fits(state) && state.Password == "" {
+			tx.Put(pointer, store.Bytes(state.ID), quickPointerKept)
+		}
+		return joined(state, err)
+	})
+}
+
+func isBadInput(err error) bool {
+	refusal, _ := err.(*protocol.Error) //nolint:errorlint // Apply does not wrap
+	return refusal != nil && (refusal.Code == protocol.BadRequest || refusal.Code == protocol.TooLarge)
+}
+
+// fitted gives a new lobby the data that the "=" filters ask for, unless create
+// sets those keys, so that the next player with the same filters finds it.
+func fitted(create protocol.CreateLobby, filters []protocol.Filter) protocol.CreateLobby {
+	data := protocol.Data{}
+	for _, filter := range filters {
+		if filter.Op == "=" {
+			data[filter.Key] = filter.Value
+		}
+	}
+	maps.Copy(data, create.Data)
+	create.Data = data
+	return create
+}
+
+// quickPointer is the same for the same filters in any order.
+func quickPointer(build string, filters []protocol.Filter) string {
+	parts := make([]string, len(filters))
+	for i, filter := range filters {
+		parts[i] = string(hub.Encode(filter))
+	}
+	slices.Sort(parts)
+	sum := sha256.Sum256([]byte(strings.Join(append(parts, build), "\n")))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,118 @@
+// Package coordinator is the players' API. It turns requests into commands for
+// the rules in package lobby, and each family of requests has a file of its own.
+// Keeping the results in step across nodes is the job of internal/hub. Nothing
+// in lobby, relay or an SDK may import it.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/internal/socket"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/metrics"
+)
+
+// Server is one coordinator node, and the http.Handler for its players.
+type Server struct {
+	cfg     Config
+	log     *slog.Logger
+	hub     *hub.Hub
+	metrics *metrics.Coordinator
+	// ops and mux are filled by New, and only read after it.
+	ops            map[string]*op
+	mux            *http.ServeMux
+	addresses      *addressLimits
+	escrowInFlight atomic.Int64
+
+	relays     *relays
+	social     *social
+	matchmaker *matchmaker
+	operator   *Operator
+
+	mu sync.Mutex // guards sockets, and their joining serving
+	// sockets is every open WebSocket, hello or not; at most the budget and the
+	// few that are being turned away.
+	sockets map[*socket.Socket]struct{}
+	serving sync.WaitGroup
+}
+
+// New starts a node. It has taken up the store's lobbies when it returns.
+func New(ctx context.Context, cfg Config) (*Server, error) {
+	if cfg.Store == nil || cfg.Auth == nil || len(cfg.Secret) == 0 {
+		return nil, errors.New("a coordinator needs a Store, an Auth and a Secret")
+	}
+	cfg = cfg.withDefaults()
+	s := &Server{
+		cfg: cfg, log: cfg.Log, metrics: metrics.NewCoordinator(cfg.Metrics),
+		ops: map[string]*op{}, mux: http.NewServeMux(), addresses: newAddressLimits(),
+		sockets: map[*socket.Socket]struct{}{},
+	}
+	s.hub = hub.New(cfg.Store, s.log, s.metrics)
+	s.metrics.Budget.WithLabelValues("connections").Set(float64(cfg.Budgets.Connections))
+	s.metrics.Budget.WithLabelValues("lobbies").Set(float64(cfg.Budgets.Lobbies))
+	s.metrics.Budget.WithLabelValues("escrow_bytes").Set(float64(cfg.Budgets.EscrowBytes))
+
+	s.serveHTTP()
+	s.serveSessions()
+	s.serveSeats()
+	s.serveLobbies()
+	s.serveSearch()
+	s.serveHosting()
+	s.serveEscrow()
+	s.serveLinks()
+	s.serveRelays()
+	s.serveSocial()
+	s.serveMatches()
+	s.serveOperator()
+
+	defer context.AfterFunc(ctx, s.hub.Stop)()
+	if err := s.hub.Start(); err != nil {
+		s.hub.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Drain turns the node unready and sends its players elsewhere. It returns when
+// their seats are safe, or ctx ends.
+func (s *Server) Drain(ctx context.Context) {
+	s.mu.Lock()
+	s.hub.Draining.Store(true)
+	for sock := range s.sockets {
+		sock.Close(protocol.CloseDraining, errDraining.Message)
+	}
+	s.mu.Unlock()
+	done := make(chan struct{})
+	go func() {
+		s.serving.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}
+
+var errDraining = protocol.Errorf(protocol.Unavailable, "this node is shutting down; connect again")
+
+// Close drains briefly if that has not been done, and stops the node. The store
+// stays open.
+func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
+	defer cancel()
+	s.Drain(ctx)
+	s.mu.Lock()
+	for sock := range s.sockets {
+		sock.Cut()
+	}
+	s.mu.Unlock()
+	s.hub.Close()
+	s.serving.Wait()
+}
