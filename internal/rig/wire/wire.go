@@ -174,7 +174,8 @@ func (p *Player) Await(fits func(Frame) bool) (Frame, error) {
 		var frame Frame
 		i, ended, changed := slices.IndexFunc(p.unread, fits), p.ended, p.changed
 		if i >= 0 {
-			frame, p.unread = p.unread[i], slices.Delete(p.unread, i, i+1)
+			frame = p.unread[i]
+			p.unread = slices.Delete(p.unread, i, i+1)
 		}
 		p.mu.Unlock()
 		if i >= 0 {
