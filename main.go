@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/muster-net/muster/internal/command/backup"
+	"github.com/muster-net/muster/internal/command/health"
 	"github.com/muster-net/muster/internal/command/restore"
 	"github.com/muster-net/muster/internal/command/secrets"
 	"github.com/muster-net/muster/internal/command/serve"
@@ -21,6 +22,7 @@ import (
 type commands struct {
 	Serve    serve.Command    `cmd:"" help:"Run a server."`
 	Simulate simulate.Command `cmd:"" help:"Plot waiting time against match quality for a queue."`
+	Health   health.Command   `cmd:"" help:"Exit with 0 if the server beside this command is ready."`
 	Secrets  secrets.Command  `cmd:"" help:"Generate or print secrets."`
 	Backup   backup.Command   `cmd:"" help:"Save the records of a running server to a file."`
 	Restore  restore.Command  `cmd:"" help:"Load a backup into the embedded store or Redis."`

@@ -59,6 +59,10 @@ func decode(node *yaml.Node, target reflect.Value, path string) error {
 	case reflect.Map:
 		return decodeMap(node, target, path)
 	}
+	if target.Kind() != reflect.Interface && target.Kind() != reflect.String && node.Kind == yaml.ScalarNode {
+		// Quotes and spaces do not stop 5 from being a number.
+		node = &yaml.Node{Kind: yaml.ScalarNode, Value: node.Value, Line: node.Line}
+	}
 	// The library would round 2.5 to a whole number.
 	rounds := target.CanInt() && node.ShortTag() == "!!float"
 	if rounds || node.Decode(target.Addr().Interface()) != nil {

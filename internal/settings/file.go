@@ -9,12 +9,17 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // readFile takes from a YAML file every key that is not set yet.
 func (s *Settings) readFile(path string, text []byte) error {
+	// Text pasted from a web page has no-break spaces, which YAML takes for letters.
+	if utf8.Valid(text) {
+		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document, more yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
