@@ -100,4 +100,3 @@ func (s *Server) admit(conn net.Conn) {
 		}
 	})
 }
-

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/internal/certificates"
 	"github.com/muster-net/muster/internal/settings"
@@ -42,6 +43,7 @@ type Server struct {
 	store        store.Store
 	auth         auth.Service
 	relay        *relay.Server
+	relays       *regions.Directory
 	certificates *certificates.Source
 	// tlsAddress is one at which the certificate is served.
 	tlsAddress string
@@ -77,6 +79,7 @@ func Start(ctx context.Context, s *settings.Settings, log *slog.Logger) (*Server
 		server.prepareTLS,
 		server.startAuth,
 		server.startRelay,
+		server.startRegions,
 		server.startCoordinator,
 		server.startAdmin,
 		server.obtainCertificate,

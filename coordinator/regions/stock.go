@@ -1,0 +1,116 @@
+package regions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pion/stun"
+
+	"github.com/muster-net/muster/internal/turnclient"
+)
+
+// Stock is a TURN server other than Muster's, such as coturn with
+// use-auth-secret. It learns of no revocation, and keeps no lobbies apart.
+type Stock struct {
+	Region string `yaml:"region,omitempty"`
+	// URLs are as in a browser's iceServers. The first is probed for health, and
+	// must be UDP.
+	URLs []string `yaml:"urls"`
+	// SecretFile holds its static-auth-secret.
+	SecretFile string `yaml:"secret-file"`
+}
+
+func (s Stock) validate() (id string, err error) {
+	if _, err := Name(s.Region); err != nil {
+		return "", err
+	}
+	if s.SecretFile == "" {
+		return "", errors.New("secret-file: name the file that holds the server's static-auth-secret")
+	}
+	return identify(s.urls())
+}
+
+func (s Stock) urls() []string {
+	var urls []string
+	for _, url := range s.URLs {
+		urls = append(urls, strings.TrimSpace(url))
+	}
+	return urls
+}
+
+// identify checks a relay's URLs, and returns the address at which it answers STUN.
+func identify(urls []string) (id string, err error) {
+	hasTURN := false
+	for i, url := range urls {
+		parsed, err := stun.ParseURI(url)
+		if err != nil {
+			return "", fmt.Errorf("urls: %q is not like turn:203.0.113.7:3478?transport=udp", url)
+		}
+		hasTURN = hasTURN || parsed.Scheme == stun.SchemeTypeTURN || parsed.Scheme == stun.SchemeTypeTURNS
+		if i == 0 && parsed.Proto == stun.ProtoTypeUDP && !parsed.IsSecure() {
+			id = net.JoinHostPort(parsed.Host, strconv.Itoa(parsed.Port))
+		}
+	}
+	if id == "" || !hasTURN || len(urls) > 16 {
+		return "", errors.New("urls: list up to 16, starting with one such as turn:203.0.113.7:3478?transport=udp")
+	}
+	return id, nil
+}
+
+func (s Stock) entry() (*entry, error) {
+	id, _ := s.validate()
+	region, _ := Name(s.Region)
+	text, err := os.ReadFile(s.SecretFile)
+	if err != nil {
+		return nil, fmt.Errorf("the secret-file of relay %s: %w", id, err)
+	}
+	secret := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	if secret == "" {
+		return nil, fmt.Errorf("the secret-file of relay %s is empty; put its static-auth-secret there", id)
+	}
+	urls := s.urls()
+	if !slices.ContainsFunc(urls, isSTUN) {
+		urls = slices.Insert(urls, 0, "stun:"+id)
+	}
+	return &entry{Relay: Relay{ID: id, Region: region, URLs: urls, Stock: true}, secret: secret}, nil
+}
+
+func isSTUN(url string) bool { return strings.HasPrefix(url, "stun") }
+
+// probe stands in for the reports that a stock relay does not make.
+func (d *Directory) probe(ctx context.Context, s Stock) {
+	id, _ := s.validate()
+	ticker := time.NewTicker(reportEvery)
+	defer ticker.Stop()
+	for {
+		if answersSTUN(ctx, id) {
+			d.mu.Lock()
+			d.relays[id].LastSeen = time.Now()
+			d.mu.Unlock()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func answersSTUN(ctx context.Context, address string) bool {
+	conn, err := (&net.Dialer{Timeout: reportEvery}).DialContext(ctx, "udp", address)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	client := turnclient.Client{Conn: conn, Patience: reportEvery}
+	// With secure-stun, coturn's answer is a refusal: it is alive all the same.
+	answer, _ := client.Exchange(client.Build(stun.MethodBinding))
+	return answer != nil
+}
