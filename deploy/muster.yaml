@@ -5,8 +5,8 @@ grace: 30s
 
 # What strangers can make this server spend.
 max-connections: 50000
-max-lobbies: 100000
-max-escrow: 1GiB
+max-lobbies: 200000
+max-escrow: 512MiB
 relay-limits:
   gigabytes-per-day: 500
 

@@ -8,9 +8,18 @@ import (
 )
 
 func (s *Server) startAuth(context.Context) error {
+	apart := []byte(s.settings.Secrets[settings.AuthSecret])
 	if !s.settings.Runs(settings.Auth) {
+		if s.settings.Runs(settings.Coordinator) {
+			gateway, err := auth.NewGateway(s.settings.AuthServer, apart)
+			if err != nil {
+				return err
+			}
+			s.auth, s.checks = gateway, append(s.checks, gateway.Ping)
+		}
 		return nil
 	}
+
 	config := s.settings.AuthConfig()
 	config.Log, config.Registerer = s.log, s.registry
 	ctx, stop := context.WithCancel(s.life)
@@ -20,5 +29,18 @@ func (s *Server) startAuth(context.Context) error {
 		return err
 	}
 	s.auth = local
+	if s.settings.Runs(settings.Coordinator) {
+		return nil
+	}
+	listener, err := s.listen("auth-listen", s.settings.AuthListen)
+	if err != nil {
+		return err
+	}
+	s.AuthAddress = reachable(listener.Addr())
+	go func() {
+		if err := local.ServeGateways(ctx, listener, apart); err != nil && s.life.Err() == nil {
+			s.fail(err)
+		}
+	}()
 	return nil
 }

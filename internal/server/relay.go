@@ -34,6 +34,10 @@ func (s *Server) startRelay(context.Context) error {
 	}
 	s.closers = append(s.closers, running.Close)
 	s.drains = append(s.drains, func(ctx context.Context) {
+		if s.coordinator != nil && s.settings.Alone() {
+			// Its players have nowhere to go, so waiting would only lengthen the outage.
+			return
+		}
 		if running.Drain(ctx) != nil {
 			s.log.Warn("the drain timed out, so the relay's remaining players must link again")
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/coordinator/store"
@@ -41,13 +42,14 @@ type Server struct {
 	// parts still have their draining to do.
 	life         context.Context
 	store        store.Store
+	coordinator  *coordinator.Server
 	auth         auth.Service
 	relay        *relay.Server
 	relays       *regions.Directory
 	certificates *certificates.Source
 	// tlsAddress is one at which the certificate is served.
 	tlsAddress string
-	// drains run in order at Shutdown, closers in reverse at Close.
+	// Both run in reverse: drains at Shutdown, closers at Close.
 	drains  []func(context.Context)
 	closers []func() error
 	// checks say why the server cannot take players now.
@@ -103,7 +105,7 @@ func (s *Server) Shutdown() error {
 	s.draining.Store(true)
 	ctx, cancel := context.WithTimeout(s.life, s.settings.DrainTimeout)
 	defer cancel()
-	for _, drain := range s.drains {
+	for _, drain := range slices.Backward(s.drains) {
 		drain(ctx)
 	}
 	defer s.log.Info("stopped")

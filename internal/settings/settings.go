@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
-	"github.com/muster-net/muster/lobby/match"
 	"github.com/muster-net/muster/relay"
 )
 
@@ -57,9 +57,10 @@ type Settings struct {
 	LogLevel     string        `yaml:"log-level" group:"Running" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error (${default})."`
 	LogFormat    string        `yaml:"log-format" group:"Running" default:"text" placeholder:"FORMAT" help:"text or json (${default})."`
 
-	MaxConnections int  `yaml:"max-connections" group:"Budgets" default:"50000" help:"Players connected to this node at once."`
-	MaxLobbies     int  `yaml:"max-lobbies" group:"Budgets" default:"100000" help:"Lobbies open at once."`
-	MaxEscrow      Size `yaml:"max-escrow" group:"Budgets" default:"1GiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
+	MaxConnections  int   `yaml:"max-connections" group:"Budgets" default:"50000" help:"Players connected to this node at once."`
+	MaxLobbies      int64 `yaml:"max-lobbies" group:"Budgets" default:"200000" help:"Lobbies open at once."`
+	MaxEscrow       Size  `yaml:"max-escrow" group:"Budgets" default:"512MiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
+	PlayerBandwidth Size  `yaml:"player-bandwidth,omitempty" group:"Budgets" placeholder:"SIZE" help:"Game data that a player may send over the WebSocket each second (1MiB)."`
 
 	RelayLimits relay.Limits `yaml:"relay-limits" kong:"-"`
 	Auth        auth.Config  `yaml:"auth" kong:"-"`
@@ -73,9 +74,8 @@ type Settings struct {
 
 // Game is one game's own settings. With no games, any id is accepted.
 type Game struct {
-	ID     string         `yaml:"id"`
-	SignIn auth.SignIn    `yaml:"sign_in,omitempty"`
-	Queues []match.Config `yaml:"queues,omitempty"`
+	coordinator.Game `yaml:",inline"`
+	SignIn           auth.SignIn `yaml:"sign_in,omitempty"`
 }
 
 // Runs reports whether this process has the role.
@@ -92,6 +92,19 @@ func (s *Settings) AuthConfig() auth.Config {
 	return config
 }
 
+// CoordinatorConfig is the coordinator role's share of the settings.
+func (s *Settings) CoordinatorConfig() coordinator.Config {
+	config := coordinator.Config{
+		Secret: []byte(s.Secrets[ClusterSecret]), Grace: s.Grace, RateLimitsOff: s.RateLimits == Off,
+		TrustedProxies: prefixes(s.TrustedProxies), Origins: s.Origins, PlayerBandwidth: int64(s.PlayerBandwidth),
+		Budgets: coordinator.Budgets{Connections: s.MaxConnections, Lobbies: s.MaxLobbies, EscrowBytes: int64(s.MaxEscrow)},
+	}
+	for _, game := range s.Games {
+		config.Games = append(config.Games, game.Game)
+	}
+	return config
+}
+
 // HasTLS reports whether the server has a certificate, or is to get one.
 func (s *Settings) HasTLS() bool { return s.TLSCert != "" || s.Domain != "" }
 
@@ -101,7 +114,7 @@ func (s *Settings) RelayConfig() relay.Config {
 		Listen: s.RelayListen, PublicIP: s.PublicIP, Ports: s.RelayPorts,
 		TLSListen: s.RelayTLSListen, Limits: s.RelayLimits, Secret: s.Secrets[RelaySecret],
 	}
-	for _, network := range Prefixes(s.RelayAllow) {
+	for _, network := range prefixes(s.RelayAllow) {
 		config.Allow = append(config.Allow, network.String())
 	}
 	if host, _, err := net.SplitHostPort(s.RelayListen); err == nil && s.HasTLS() && config.TLSListen == "" {
@@ -113,8 +126,7 @@ func (s *Settings) RelayConfig() relay.Config {
 	return config
 }
 
-// Prefixes converts networks for the parts.
-func Prefixes(networks []Network) []netip.Prefix {
+func prefixes(networks []Network) []netip.Prefix {
 	var prefixes []netip.Prefix
 	for _, network := range networks {
 		prefixes = append(prefixes, netip.Prefix(network))

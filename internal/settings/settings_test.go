@@ -47,7 +47,7 @@ func TestAFlagBeatsTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := []any{s.Grace, s.MaxLobbies, s.MaxConnections, s.Roles, s.RateLimits, s.Listen}
-	want := []any{30 * time.Second, 2, 1, []string{"coordinator", "auth"}, Off, "127.0.0.1:7780"}
+	want := []any{30 * time.Second, int64(2), 1, []string{"coordinator", "auth"}, Off, "127.0.0.1:7780"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
