@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 )
@@ -16,10 +15,19 @@ import (
 // "never" from "slow machine".
 const Patience = 45 * time.Second
 
+// started is where go test began this process: its package's folder.
+var started, _ = os.Getwd()
+
 // Root is the top of the checkout.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+	for folder := started; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "main.go")); err == nil {
+			if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+				return folder
+			}
+		}
+	}
+	panic("run this from inside the Muster checkout, not from " + started)
 }
 
 // Need returns the path of a program, from .tools/bin or PATH. Without one the
