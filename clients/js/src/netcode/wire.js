@@ -1,0 +1,158 @@
+// The fields of docs/netcode-protocol.md: big-endian numbers, and bytes.
+
+/** Stands for no turn or time. */
+export const NONE = 0xffffffff;
+/** The size of the largest unreliable message. */
+export const MAX_MESSAGE = 16000;
+
+/** Thrown by a Reader at bytes that are not the message they claim to be. */
+export class Malformed extends Error {}
+
+export class Writer {
+  length = 0;
+  #bytes = new Uint8Array(128);
+
+  /** @param {Uint8Array | number[]} bytes */
+  bytes(bytes) {
+    if (this.length + bytes.length > this.#bytes.length) {
+      const larger = new Uint8Array(2 * this.length + bytes.length);
+      larger.set(this.done());
+      this.#bytes = larger;
+    }
+    this.#bytes.set(bytes, this.length);
+    this.length += bytes.length;
+    return this;
+  }
+
+  /** @param {number[]} values */
+  u8(...values) {
+    return this.bytes(values);
+  }
+
+  /** @param {number[]} values */
+  u32(...values) {
+    for (const n of values) this.u8(n >>> 24, n >>> 16, n >>> 8, n);
+    return this;
+  }
+
+  /** @param {Uint8Array} bytes up to 255, which follow their count */
+  short(bytes) {
+    return this.u8(bytes.length).bytes(bytes);
+  }
+
+  /** @param {Uint8Array} bytes which follow their count */
+  long(bytes) {
+    return this.u32(bytes.length).bytes(bytes);
+  }
+
+  done() {
+    return this.#bytes.subarray(0, this.length);
+  }
+}
+
+export class Reader {
+  #rest;
+
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.#rest = bytes;
+  }
+
+  get left() { return this.#rest.length; }
+
+  bytes(count = this.left) {
+    if (count > this.left) throw new Malformed("it ends too soon");
+    const taken = this.#rest.subarray(0, count);
+    this.#rest = this.#rest.subarray(count);
+    return taken;
+  }
+
+  u8() { return this.bytes(1)[0]; }
+  u32() { return this.bytes(4).reduce((n, byte) => n * 256 + byte); }
+  short() { return this.bytes(this.u8()); }
+  long() { return this.bytes(this.u32()); }
+
+  /**
+   * Reads a count of one byte, and that many items.
+   * @template T
+   * @param {() => T} item
+   */
+  list(item) {
+    return Array.from({ length: this.u8() }, item);
+  }
+
+  /**
+   * Reads items until the end.
+   * @template T
+   * @param {() => T} item
+   */
+  rest(item) {
+    const items = [];
+    while (this.left) items.push(item());
+    return items;
+  }
+}
+
+/**
+ * Hands on the messages of the present round, past their header, and drops those
+ * that turn out to be malformed. So `receive` must read before it acts.
+ * @param {import("./net.js").Net} net
+ * @param {number} channel
+ * @param {(slot: number, type: number, reader: Reader) => void} receive
+ */
+export function listen(net, channel, receive) {
+  return net.listen(channel, (slot, data) => {
+    try {
+      const reader = new Reader(data), type = reader.u8();
+      if (reader.u32() === net.view().round) receive(slot, type, reader);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+    }
+  });
+}
+
+/**
+ * @param {number} type
+ * @param {number} round
+ */
+export const header = (type, round) => new Writer().u8(type).u32(round);
+
+/**
+ * A copy of what the game gave, once it is known to fit.
+ * @param {string} what
+ * @param {Uint8Array} bytes
+ * @param {number} limit
+ */
+export function checked(what, bytes, limit) {
+  if (!(bytes instanceof Uint8Array)) throw new TypeError(`${what} must be a Uint8Array`);
+  if (bytes.length > limit) throw new RangeError(`${what} has ${bytes.length} bytes, and the limit is ${limit}`);
+  return new Uint8Array(bytes);
+}
+
+/** Measures round trips: each end sends its clock, and gets it back with the time that it was held. */
+export class Echo {
+  #clock = NONE;
+  #came = 0;
+
+  /**
+   * @param {number} clock
+   * @param {number} now
+   */
+  hear(clock, now) {
+    this.#clock = clock;
+    this.#came = now;
+  }
+
+  /** @param {number} now */
+  reply(now) {
+    return this.#clock === NONE ? NONE : (this.#clock + now - this.#came) >>> 0;
+  }
+
+  /**
+   * @param {number} reply
+   * @param {number} now
+   */
+  static roundTrip(reply, now) {
+    return Math.min(Math.max((now - reply) | 0, 0), 2000);
+  }
+}
