@@ -2,6 +2,8 @@ package coordinator
 
 import (
 	"math"
+	"slices"
+	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
@@ -41,7 +43,7 @@ func (s *Server) serveRelays() {
 	if r.Directory != nil {
 		s.mux.Handle("POST "+regions.ReportPath, r.Directory)
 		s.hub.OnChange(r.revoke)
-		r.OnLost(func(id string) { go r.moveLobbies(id) })
+		s.hub.Every(time.Second, r.moveLobbies)
 	}
 }
 
@@ -100,16 +102,18 @@ func (r *relays) choose(state *lobby.State) (regions.Choice, error) {
 	})
 }
 
-// moveLobbies finds another relay for the games here that had this one. A lobby
-// that it misses moves at its next ice.servers.
-func (r *relays) moveLobbies(from string) {
+// moveLobbies finds another relay for the games here that have lost theirs. It
+// polls, because a game may be between nodes at the moment of the loss.
+func (r *relays) moveLobbies() {
+	lost := r.Lost()
+	if len(lost) == 0 {
+		return
+	}
 	seen := map[string]bool{}
 	for _, client := range r.hub.Clients() {
-		if state, _ := client.GameSeat(); state != nil && state.Relay == from && !seen[state.ID] {
+		if state, _ := client.GameSeat(); state != nil && slices.Contains(lost, state.Relay) && !seen[state.ID] {
 			seen[state.ID] = true
-			if _, err := r.assign(client.Game, state); err != nil {
-				return
-			}
+			_, _ = r.assign(client.Game, state)
 		}
 	}
 }

@@ -26,16 +26,16 @@ type Config struct {
 	Logger        *slog.Logger
 }
 
-// Validate reports the first fault in Stock. It reads no secret.
-func (c Config) Validate() error {
+// CheckStock reports the first fault in a list of stock relays.
+func CheckStock(list []Stock) error {
 	ids := map[string]bool{}
-	for i, stock := range c.Stock {
+	for i, stock := range list {
 		id, err := stock.validate()
 		if err == nil && ids[id] {
 			err = fmt.Errorf("urls: %s is listed twice", id)
 		}
 		if err != nil {
-			return fmt.Errorf("stock-relays[%d].%w", i, err)
+			return fmt.Errorf("entry %d: %w", i+1, err)
 		}
 		ids[id] = true
 	}
@@ -51,7 +51,7 @@ func Name(typed string) (string, error) {
 		return DefaultRegion, nil
 	}
 	if !regionName.MatchString(name) {
-		return "", errors.New("region: use up to 32 letters, digits and dashes, such as eu-west")
+		return "", errors.New("use up to 32 letters, digits and dashes, such as eu-west")
 	}
 	return name, nil
 }

@@ -80,12 +80,11 @@ type Directory struct {
 	listening time.Time
 	ticked    time.Time
 	local     *relay.Server
-	onLost    func(id string)
 }
 
 // Open starts a directory, which runs until ctx ends.
 func Open(ctx context.Context, st store.Store, config Config) (*Directory, error) {
-	if err := config.Validate(); err != nil {
+	if err := CheckStock(config.Stock); err != nil {
 		return nil, err
 	}
 	config.CredentialTTL = cmp.Or(config.CredentialTTL, time.Hour)
@@ -95,13 +94,10 @@ func Open(ctx context.Context, st store.Store, config Config) (*Directory, error
 	}
 	d := &Directory{
 		config: config, store: st, node: rand.Text(), reload: make(chan struct{}, 1),
-		relays: map[string]*entry{}, listening: time.Now(), ticked: time.Now(), onLost: func(string) {},
+		relays: map[string]*entry{}, listening: time.Now(), ticked: time.Now(),
 	}
 	for _, stock := range config.Stock {
-		e, err := stock.entry()
-		if err != nil {
-			return nil, err
-		}
+		e := stock.entry()
 		d.relays[e.ID] = e
 	}
 	if err := st.Listen(ctx, listener{d}, topic); err != nil {
@@ -117,12 +113,18 @@ func Open(ctx context.Context, st store.Store, config Config) (*Directory, error
 	return d, nil
 }
 
-// OnLost sets what to call, on the directory's goroutine, when a relay goes
-// down or starts to drain.
-func (d *Directory) OnLost(lost func(id string)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.onLost = lost
+// Lost returns the ids of the relays whose lobbies would do better elsewhere.
+func (d *Directory) Lost() (ids []string) {
+	healthy := false
+	for _, r := range d.List() {
+		if healthy = healthy || r.State == Healthy; r.State == Down || r.State == Draining {
+			ids = append(ids, r.ID)
+		}
+	}
+	if !healthy {
+		return nil
+	}
+	return ids
 }
 
 func (d *Directory) run(ctx context.Context) {
@@ -140,13 +142,12 @@ func (d *Directory) run(ctx context.Context) {
 	}
 }
 
-// tick notes and announces each change of state.
+// tick notes and logs each change of state.
 func (d *Directory) tick() {
 	d.mu.Lock()
 	now := time.Now()
 	d.excusePause(now)
 	d.ticked = now
-	var lost []string
 	counts := map[State]int{Healthy: 0, Full: 0, Draining: 0, Down: 0}
 	for id, e := range d.relays {
 		if !e.Stock && now.Sub(e.LastSeen) > forgetAfter {
@@ -165,19 +166,13 @@ func (d *Directory) tick() {
 		if e.State != "" {
 			d.config.Logger.Log(context.Background(), level, "a relay is now "+string(state), "relay", id, "region", e.Region)
 		}
-		if e.State = state; state == Down || state == Draining {
-			lost = append(lost, id)
-		}
+		e.State = state
 	}
 	d.log.forget(now)
-	onLost := d.onLost
 	d.mu.Unlock()
 
 	for state, n := range counts {
 		d.config.Metrics.Relays.WithLabelValues(string(state)).Set(float64(n))
-	}
-	for _, id := range lost {
-		onLost(id)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -46,9 +45,6 @@ func (d *Directory) Attach(ctx context.Context, server *relay.Server, region str
 // Report has a lone relay report to one of the coordinators at the given URLs,
 // until ctx ends. It moves to the next whenever one fails.
 func Report(ctx context.Context, server *relay.Server, region string, coordinators []string, secret string, log *slog.Logger) (*Reporter, error) {
-	if len(coordinators) == 0 {
-		return nil, errors.New("coordinators: name at least one, or no lobby will be given this relay")
-	}
 	next := 0
 	return startReporter(ctx, server, region, log, func(ctx context.Context, r report) (o orders, err error) {
 		for range coordinators {

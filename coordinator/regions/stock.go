@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,11 +24,13 @@ type Stock struct {
 	URLs []string `yaml:"urls"`
 	// SecretFile holds its static-auth-secret.
 	SecretFile string `yaml:"secret-file"`
+	// Secret is what the caller of Open has read from it.
+	Secret string `yaml:"-"`
 }
 
 func (s Stock) validate() (id string, err error) {
 	if _, err := Name(s.Region); err != nil {
-		return "", err
+		return "", fmt.Errorf("region: %w", err)
 	}
 	if s.SecretFile == "" {
 		return "", errors.New("secret-file: name the file that holds the server's static-auth-secret")
@@ -64,22 +65,14 @@ func identify(urls []string) (id string, err error) {
 	return id, nil
 }
 
-func (s Stock) entry() (*entry, error) {
+func (s Stock) entry() *entry {
 	id, _ := s.validate()
 	region, _ := Name(s.Region)
-	text, err := os.ReadFile(s.SecretFile)
-	if err != nil {
-		return nil, fmt.Errorf("the secret-file of relay %s: %w", id, err)
-	}
-	secret := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
-	if secret == "" {
-		return nil, fmt.Errorf("the secret-file of relay %s is empty; put its static-auth-secret there", id)
-	}
 	urls := s.urls()
 	if !slices.ContainsFunc(urls, isSTUN) {
 		urls = slices.Insert(urls, 0, "stun:"+id)
 	}
-	return &entry{Relay: Relay{ID: id, Region: region, URLs: urls, Stock: true}, secret: secret}, nil
+	return &entry{Relay: Relay{ID: id, Region: region, URLs: urls, Stock: true}, secret: s.Secret}
 }
 
 func isSTUN(url string) bool { return strings.HasPrefix(url, "stun") }

@@ -24,6 +24,7 @@ func (s *Server) startCoordinator(ctx context.Context) error {
 
 	config := s.settings.CoordinatorConfig()
 	config.Store, config.Auth, config.Log, config.Metrics = s.store, s.auth, s.log, s.registry
+	config.Relays.Directory = s.relays
 	if s.coordinator, err = coordinator.New(ctx, config); err != nil {
 		return err
 	}

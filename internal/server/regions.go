@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/muster-net/muster/coordinator/regions"
@@ -14,18 +15,30 @@ import (
 func (s *Server) startRegions(context.Context) (err error) {
 	secret := s.settings.Secrets[settings.RelaySecret]
 	if s.settings.Runs(settings.Coordinator) {
+		stock := slices.Clone(s.settings.StockRelays)
+		for i := range stock {
+			if stock[i].Secret, err = settings.ReadSecret(stock[i].SecretFile); err != nil {
+				return fmt.Errorf("stock-relays: entry %d: secret-file: %w", i+1, err)
+			}
+		}
 		s.relays, err = regions.Open(s.life, s.store, regions.Config{
-			Secret: secret, CredentialTTL: s.settings.RelayCredentialTTL,
+			Secret: secret, CredentialTTL: s.settings.RelayCredentialTTL, Stock: stock,
 			Metrics: metrics.NewRegions(s.registry), Logger: s.log,
 		})
 	}
-	if err != nil || s.relay == nil || s.relays == nil {
-		return err
+	var reporter *regions.Reporter
+	switch {
+	case err != nil || s.relay == nil:
+	case s.relays != nil:
+		reporter, err = s.relays.Attach(s.life, s.relay, s.settings.Region)
+	case len(s.settings.Coordinators) > 0:
+		reporter, err = regions.Report(s.life, s.relay, s.settings.Region, s.settings.Coordinators, secret, s.log)
+	default:
+		s.log.Warn("this relay reports to no coordinator, so no lobby will be given it; set --coordinators")
 	}
-	reporter, err := s.relays.Attach(s.life, s.relay, "")
-	if err == nil {
-		// First of all, so that lobbies move before their players do.
-		s.drains = slices.Insert(s.drains, 0, reporter.Stopping)
+	if reporter != nil {
+		// This comes just before the relay's own drain, so that its lobbies move.
+		s.drains = append(s.drains, reporter.Stopping)
 	}
 	return err
 }

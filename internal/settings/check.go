@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/lobby/match"
 )
 
@@ -44,6 +45,9 @@ func (s *Settings) check() error {
 		{"auth-listen", checkAddress(s.AuthListen)},
 		{"auth-server", s.checkAuthServer()},
 		{"origins", checkOrigins(s.Origins)},
+		{"region", checkRegion(s.Region)},
+		{"coordinators", s.checkCoordinators()},
+		{"stock-relays", regions.CheckStock(s.StockRelays)},
 		{"relay-credential-ttl", unless(s.RelayCredentialTTL >= time.Second, "must be at least 1s")},
 		{"tls-cert", unless(s.TLSCert == "" || s.TLSKey != "", "needs tls-key too")},
 		{"tls-key", unless(s.TLSKey == "" || s.TLSCert != "", "needs tls-cert too")},
@@ -115,6 +119,20 @@ func (s *Settings) checkAuthServer() error {
 		return errors.New("a coordinator without the auth role needs that role's HOST:PORT; set it, or add auth to roles")
 	}
 	return checkAddress(s.AuthServer)
+}
+
+func checkRegion(typed string) error {
+	_, err := regions.Name(typed)
+	return err
+}
+
+func (s *Settings) checkCoordinators() error {
+	for _, address := range s.Coordinators {
+		if parsed, err := url.Parse(strings.TrimSpace(address)); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+			return errors.New("each must be the URL that players use, such as https://play.example.com")
+		}
+	}
+	return unless(len(s.Coordinators) == 0 || s.Runs(Relay) && !s.Runs(Coordinator), "is only for a relay without the coordinator role; remove it, or change roles")
 }
 
 func checkOrigins(origins []string) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/relay"
 )
 
@@ -37,6 +38,8 @@ type Settings struct {
 
 	RelayPorts         string        `yaml:"relay-ports,omitempty" group:"Relay" placeholder:"FIRST-LAST" help:"Open the relay to peers outside Muster, from these ports."`
 	RelayAllow         []Network     `yaml:"relay-allow,omitempty" group:"Relay" placeholder:"CIDR" help:"Private networks that the open relay may reach."`
+	Region             string        `yaml:"region,omitempty" group:"Relay" placeholder:"NAME" help:"Where this relay is, such as eu-west (default)."`
+	Coordinators       []string      `yaml:"coordinators,omitempty" group:"Relay" placeholder:"URL" help:"Where a relay without the coordinator role reports: the URL that players use."`
 	RelayCredentialTTL time.Duration `yaml:"relay-credential-ttl" group:"Relay" default:"1h" help:"How long a credential can start an allocation."`
 
 	TLSCert        string `yaml:"tls-cert,omitempty" group:"TLS" placeholder:"FILE" help:"A PEM certificate chain, read again when it changes."`
@@ -62,9 +65,10 @@ type Settings struct {
 	MaxEscrow       Size  `yaml:"max-escrow" group:"Budgets" default:"512MiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
 	PlayerBandwidth Size  `yaml:"player-bandwidth,omitempty" group:"Budgets" placeholder:"SIZE" help:"Game data that a player may send over the WebSocket each second (1MiB)."`
 
-	RelayLimits relay.Limits `yaml:"relay-limits" kong:"-"`
-	Auth        auth.Config  `yaml:"auth" kong:"-"`
-	Games       []Game       `yaml:"games,omitempty" kong:"-"`
+	RelayLimits relay.Limits    `yaml:"relay-limits" kong:"-"`
+	StockRelays []regions.Stock `yaml:"stock-relays,omitempty" kong:"-"`
+	Auth        auth.Config     `yaml:"auth" kong:"-"`
+	Games       []Game          `yaml:"games,omitempty" kong:"-"`
 
 	Secrets Secrets `yaml:"-" kong:"-"`
 
