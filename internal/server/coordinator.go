@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 
+	"github.com/muster-net/muster/clients/js"
 	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/internal/settings"
 )
@@ -25,6 +26,7 @@ func (s *Server) startCoordinator(ctx context.Context) error {
 	config := s.settings.CoordinatorConfig()
 	config.Store, config.Auth, config.Log, config.Metrics = s.store, s.auth, s.log, s.registry
 	config.Relays.Directory = s.relays
+	config.Site = js.Site()
 	if s.coordinator, err = coordinator.New(ctx, config); err != nil {
 		return err
 	}

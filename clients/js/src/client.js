@@ -1,0 +1,297 @@
+import { atMost } from "./clock.js";
+import { Credentials, fetchSession } from "./credentials.js";
+import { Emitter, guarded } from "./emitter.js";
+import { MusterError } from "./error.js";
+import { pingRegions } from "./regions.js";
+import { Seat } from "./seat.js";
+import { Socket } from "./socket.js";
+
+/** @import {Lobby} from "./lobby.js" */
+/** @import {CreateOptions, Data, Filter, JoinOptions, Listing, LobbyState, LinkOptions, Player, Search, ServerEvent, Session} from "./protocol.js" */
+
+const FIRST_CONNECTION_TRIES = 3, PINGS_WITHIN = 1000, LEAVE_WITHIN = 5000, TOKEN_MARGIN = 60000;
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string} game
+ * @property {string} [url] the server; the page's own origin unless given
+ * @property {string} [build] builds do not share lobbies
+ * @property {boolean} [canHost] false keeps this player from inheriting a lobby
+ * @property {"desktop" | "browser" | "mobile"} [platform] how fit this player is to host; found out unless given
+ * @property {(lobby: Lobby) => import("./hosting/migration.js").MigrationCallbacks} [migration] gives the callbacks for each game lobby
+ */
+
+/**
+ * @typedef {object} CallOptions
+ * @property {boolean} [retry] false fails at once when the server is away
+ * @property {boolean} [idempotent] true for an op that is harmless twice, and so needs no idempotency key
+ * @property {import("./requests.js").Take} [take] turns the reply into the result, before any later event is handled
+ */
+
+/**
+ * @typedef {object} ClientEvents
+ * @property {Lobby} joined a seat was taken: by a call, by a match or a party, or again after a reload
+ * @property {Session} session new tokens, to keep if the player is to stay signed in
+ * @property {Player} connected after a sign-in, and after each reconnection
+ * @property {MusterError} reconnecting calls wait, and direct and relayed links carry on
+ * @property {MusterError} disconnected the client will not reconnect, and the code says why
+ * @property {{from: string, name: string, lobby: Listing}} invited
+ * @property {{text: string}} announcement
+ * @property {ServerEvent} event every event as the server sent it, after the SDK has acted on it
+ */
+
+/**
+ * One player's connection to Muster.
+ * @extends {Emitter<ClientEvents>}
+ */
+export class Client extends Emitter {
+  /** @type {Record<string, number>} Milliseconds to each region that answered, if there are several. */
+  pings = {};
+  #options;
+  /** @type {Credentials | undefined} */
+  #credentials;
+  /** @type {Socket | undefined} */
+  #socket;
+  /** @type {Map<string, Seat>} by kind of lobby */
+  #seats = new Map();
+  /** @type {LinkOptions} */
+  #linkOptions = {};
+
+  /** @param {ClientOptions} options */
+  constructor(options) {
+    super();
+    const url = (options.url ?? globalThis.location?.origin ?? "").trim().replace(/\/+$/, "");
+    if (!/^https?:\/\/./i.test(url)) throw new MusterError("bad_request", `url is "${url}"; give the server's address, such as "https://muster.example.com"`);
+    this.#options = options;
+    /** @readonly */
+    this.url = url.replace(/^https?/i, (scheme) => scheme.toLowerCase());
+    /** @readonly */
+    this.game = options.game;
+  }
+
+  get session() { return this.#credentials?.session; }
+  get player() { return this.session?.player; }
+  get online() { return this.#socket?.connected ?? false; }
+  /** The game lobby that this player is in. */
+  get lobby() { return this.#seats.get("game")?.lobby; }
+  get party() { return this.#seats.get("party")?.lobby; }
+
+  /** Lag, jitter, loss and a forced route. A new value takes effect at once. */
+  get linkOptions() { return this.#linkOptions; }
+
+  set linkOptions(options) {
+    const { route, lagMs = 0, jitterMs = 0, loss = 0 } = options;
+    if (route && !["direct", "relay", "websocket"].includes(route)) throw new MusterError("bad_request", `route is "${route}"; use "direct", "relay" or "websocket"`);
+    if (![lagMs, jitterMs].every((ms) => Number.isFinite(ms) && ms >= 0)) throw new MusterError("bad_request", "lagMs and jitterMs must be numbers from 0 up");
+    if (!(loss >= 0 && loss <= 1)) throw new MusterError("bad_request", `loss is ${loss}; give a share from 0 to 1, such as 0.1 for 10%`);
+    this.#linkOptions = Object.freeze({ route: route || undefined, lagMs, jitterMs, loss });
+    if (this.lobby?.play) this.lobby.play.set.options = this.#linkOptions;
+  }
+
+  /**
+   * Signs in and connects.
+   * @param {string} name
+   * @param {string} [device] a secret that gives the same guest each time
+   */
+  signInAsGuest(name, device) {
+    return this.signIn("guest", { name, device });
+  }
+
+  /**
+   * Signs in by any route under /v1/auth/, and connects.
+   * @param {string} method
+   * @param {object} fields
+   */
+  async signIn(method, fields) {
+    return this.connect(await fetchSession(`${this.url}/v1/auth/${method}`, { game: this.game, ...fields }));
+  }
+
+  /**
+   * Connects with a session, such as one kept from the "session" event. Whoever
+   * was signed in before is forgotten.
+   * @param {Session} session
+   * @returns {Promise<Player>}
+   */
+  connect(session) {
+    this.disconnect();
+    const credentials = new Credentials(this.url, session, (fresh) => credentials === this.#credentials && this.emit("session", fresh));
+    this.#credentials = credentials;
+    return new Promise((resolve, reject) => {
+      let [welcomed, failures] = [false, 0];
+      const socket = new Socket(this.url, credentials, {
+        hello: () => this.#hello(),
+        connected: ({ lobbies }) => {
+          if (!welcomed) this.emit("session", credentials.session);
+          welcomed = true;
+          this.#welcome(lobbies ?? []);
+          const pinged = pingRegions(this).then((pings) => (this.pings = pings));
+          atMost(PINGS_WITHIN, pinged).then(() => resolve(credentials.session.player));
+          this.emit("connected", credentials.session.player);
+        },
+        event: (event) => this.#receive(event),
+        frame: (slot, payload) => this.lobby?.play?.set.receive(slot, payload),
+        disconnected: (why) => {
+          if (welcomed) this.emit("reconnecting", why);
+          else if (++failures >= FIRST_CONNECTION_TRIES) socket.end(why);
+        },
+        ended: (why) => {
+          for (const seat of this.#seats.values()) seat.end("disconnected");
+          if (welcomed) this.emit("disconnected", why);
+          else reject(why);
+        },
+      });
+      this.#socket = socket;
+    });
+  }
+
+  /** Leaves this player's lobbies, and disconnects. */
+  async close() {
+    if (this.online) await atMost(LEAVE_WITHIN, Promise.allSettled([this.lobby?.leave(), this.party?.leave()]));
+    this.disconnect();
+  }
+
+  /** Disconnects as a crash would: seats are kept for the grace period. */
+  disconnect() {
+    this.#socket?.end(new MusterError("closed", "the client was closed"));
+    this.#socket = this.#credentials = undefined;
+  }
+
+  /**
+   * Sends any op. It is sent again after a lost connection or a passing
+   * failure, for up to 30 s, and takes effect once.
+   * @param {string} op
+   * @param {object} [fields]
+   * @param {CallOptions} [options]
+   * @returns {Promise<any>} the reply's `ok`
+   */
+  async call(op, fields = {}, options = {}) {
+    if (!this.#socket) throw signInFirst();
+    return this.#socket.requests.send(op, fields, options);
+  }
+
+  /**
+   * Calls any HTTP route with this player's token, which is refreshed if need be.
+   * @param {string} path
+   * @param {RequestInit} [init]
+   * @returns {Promise<Uint8Array>} the body of a success
+   */
+  async fetch(path, init = {}) {
+    if (!this.#credentials) throw signInFirst();
+    return this.#credentials.fetch(path, init);
+  }
+
+  /** A session token that has not expired, to show to your own backend. */
+  async token() {
+    const credentials = this.#credentials;
+    if (!credentials) throw signInFirst();
+    if (Date.parse(credentials.session.expires_at) - Date.now() < TOKEN_MARGIN) await credentials.refresh(credentials.session.token);
+    return credentials.session.token;
+  }
+
+  /** @param {CreateOptions} [options] */
+  create(options = {}) {
+    return this.#enter("lobby.create", options);
+  }
+
+  /** @param {JoinOptions} options */
+  join(options) {
+    return this.#enter("lobby.join", options);
+  }
+
+  /** @param {{filters?: Filter[], create?: CreateOptions, member_data?: Data}} [options] */
+  quickJoin(options = {}) {
+    return this.#enter("lobby.quick_join", options);
+  }
+
+  /**
+   * @param {Search} [search]
+   * @returns {Promise<{lobbies: Listing[], cursor?: string}>}
+   */
+  search(search = {}) {
+    return this.call("lobby.search", search, { idempotent: true });
+  }
+
+  /**
+   * @param {string} lobbyId
+   * @returns {Promise<Listing>}
+   */
+  async look(lobbyId) {
+    return (await this.call("lobby.get", { lobby_id: lobbyId }, { idempotent: true })).lobby;
+  }
+
+  /**
+   * @param {string} op
+   * @param {object} fields
+   * @returns {Promise<Lobby>}
+   */
+  async #enter(op, fields) {
+    await this.lobby?.play?.settle();
+    return this.call(op, fields, {
+      take: (/** @type {{lobby: LobbyState}} */ { lobby: state }, resent) => {
+        const held = this.#seats.get(state.kind)?.lobby;
+        if (held?.id === state.id && held.state.version >= state.version) return held;
+        const lobby = this.adopt(state, op === "lobby.create");
+        // A repeated request is answered with the lobby as it was the first time.
+        if (resent) this.#seats.get(state.kind)?.resync();
+        return lobby;
+      },
+    });
+  }
+
+  /**
+   * Takes the server's word for a whole lobby, whether or not it is held already.
+   * @internal
+   * @param {LobbyState} state
+   * @returns {Lobby | undefined} nothing if this player is not in it
+   */
+  adopt(state, created = false) {
+    const me = state.members?.find(({ id }) => id === this.player?.id);
+    const held = this.#seats.get(state.kind);
+    const same = held?.lobby.id === state.id;
+    if (same && held.lobby.me.slot === me?.slot) {
+      held.replace(state);
+      return held.lobby;
+    }
+    if (same || me) held?.end(same ? "lost" : "left");
+    if (!me) return undefined;
+    const seat = new Seat(this, state, me, () => this.#seats.delete(state.kind));
+    this.#seats.set(state.kind, seat);
+    seat.lobby.play?.start(guarded(() => this.#options.migration?.(seat.lobby)) ?? {}, created);
+    this.emit("joined", seat.lobby);
+    return seat.lobby;
+  }
+
+  /**
+   * @internal
+   * @param {number} slot
+   * @param {Uint8Array} payload
+   */
+  sendFrame(slot, payload) {
+    this.#socket?.sendFrame(slot, payload);
+  }
+
+  #hello() {
+    const { build, canHost, platform = /Mobi|Android/.test(globalThis.navigator?.userAgent ?? "") ? "mobile" : "browser" } = this.#options;
+    return { build, can_host: canHost, platform, chat_seen: Object.fromEntries([...this.#seats.values()].map((seat) => [seat.lobby.id, seat.chatSeen])) };
+  }
+
+  /** @param {LobbyState[]} lobbies */
+  #welcome(lobbies) {
+    for (const seat of this.#seats.values()) if (!lobbies.some(({ id }) => id === seat.lobby.id)) seat.end("lost");
+    this.lobby?.play?.reconnected();
+    for (const state of lobbies) this.adopt(state);
+  }
+
+  /** @param {ServerEvent} event */
+  #receive(event) {
+    const seat = [...this.#seats.values()].find(({ lobby }) => lobby.id === event.lobby_id);
+    if (event.event === "lobby.snapshot") this.adopt(event.lobby);
+    else if (event.event === "match.found" && event.lobby && event.lobby.id !== this.lobby?.id) this.adopt(event.lobby);
+    else if (event.event === "lobby.invited") this.emit("invited", { from: event.from, name: event.name, lobby: event.lobby });
+    else if (event.event === "announcement") this.emit("announcement", { text: event.text });
+    else seat?.receive(event);
+    this.emit("event", event);
+  }
+}
+
+const signInFirst = () => new MusterError("unauthorized", "nobody is signed in; await signInAsGuest() or connect() first");

@@ -1,0 +1,85 @@
+// A hidden tab's timers fire as seldom as once a minute, but a Worker's keep
+// time. So each timer is set in both places and the first to fire counts, which
+// also serves pages whose Content-Security-Policy allows no blob: Worker.
+
+/** @type {Map<number, () => void>} */
+const pending = new Map();
+let lastId = 0;
+/** @type {Worker | undefined} */
+let worker;
+
+function startWorker() {
+  const source = "onmessage = ({data: [id, ms]}) => setTimeout(() => postMessage(id), ms)";
+  const started = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+  started.onmessage = ({ data }) => pending.get(data)?.();
+  return started;
+}
+
+/** Milliseconds on a clock that never goes back. */
+export const now = () => performance.now();
+
+/**
+ * Like `setTimeout`, but on time in a hidden tab.
+ * @param {number} ms
+ * @param {() => void} callback
+ * @returns {() => void} cancels the timer
+ */
+export function after(ms, callback) {
+  const id = ++lastId;
+  const cancel = () => {
+    pending.delete(id);
+    clearTimeout(timeout);
+  };
+  const fire = () => {
+    cancel();
+    callback();
+  };
+  const timeout = setTimeout(fire, Math.ceil(ms));
+  pending.set(id, fire);
+  if (globalThis.Worker) (worker ??= startWorker()).postMessage([id, Math.ceil(ms)]);
+  return cancel;
+}
+
+/**
+ * Like `setInterval`, but on time in a hidden tab. It does not drift, and skips
+ * the calls that a blocked page has missed.
+ * @param {number} ms
+ * @param {() => void} callback
+ * @returns {() => void} stops the calls
+ */
+export function every(ms, callback) {
+  let due = now() + ms;
+  const fire = () => {
+    due = now() - due > 4 * ms ? now() + ms : due + ms;
+    cancel = after(due - now(), fire);
+    callback();
+  };
+  let cancel = after(ms, fire);
+  return () => cancel();
+}
+
+/**
+ * @param {number} ms
+ * @returns {Promise<void>}
+ */
+export const sleep = (ms) => new Promise((resolve) => after(ms, resolve));
+
+/**
+ * Waits for a promise to settle either way, but no longer than `ms`.
+ * @param {number} ms
+ * @param {Promise<unknown>} promise
+ * @returns {Promise<void>}
+ */
+export function atMost(ms, promise) {
+  return new Promise((resolve) => {
+    const cancel = after(ms, resolve);
+    promise.catch(() => {}).then(cancel).then(resolve);
+  });
+}
+
+/**
+ * How long to wait before trying again. It is random, so that the players of a
+ * node that has died do not all come back at once.
+ * @param {number} failures how many tries have failed in a row, from 0
+ */
+export const backoff = (failures) => Math.min(250 * 2 ** failures, 5000) * (0.2 + 0.8 * Math.random());

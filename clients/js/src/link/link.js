@@ -1,0 +1,294 @@
+import { now } from "../clock.js";
+import { Delay } from "./delay.js";
+import { Dialer } from "./dialer.js";
+import { ALLOWS, HEARTBEAT, LAST, MORE, ORDERED, REPLY, UNRELIABLE, decode, encode, judge } from "./frame.js";
+import { Inbox } from "./inbox.js";
+import { Outbox } from "./outbox.js";
+import { HEARD_FOR, Pulse } from "./pulse.js";
+
+/** @import {Hooks, Kind} from "./connection.js" */
+/** @import {Data, Heartbeat} from "./frame.js" */
+/** @import {Mode, Route} from "../protocol.js" */
+
+const ACK_EARLY = 64 << 10;
+const incarnation = () => crypto.getRandomValues(new Uint32Array(1))[0] || 1;
+
+/** One end of a link: docs/links.md, from "Incarnations" to "Heartbeats". */
+export class Link {
+  /** @type {Route} */
+  route = "websocket";
+  pulses = { websocket: new Pulse(), direct: new Pulse(), relay: new Pulse() };
+  outbox = new Outbox();
+  /** Whether a frame has ever come, and when the last did or else when the link opened. */
+  heard = false;
+  heardAt = now();
+  /** How long the other end's game loop had been stuck, at its last heartbeat. */
+  idle = 0;
+  /** Whether an attempt to leave the WebSocket has failed since the route last changed. */
+  stuck = false;
+  closed = false;
+  #set;
+  #mine = incarnation();
+  #theirs = 0;
+  #confirmed = false;
+  #theirFlags = 0;
+  /** Set by a frame that was meant for another incarnation of ours. */
+  #misaddressed = false;
+  #inbox = new Inbox();
+  #unreliableSeq = 0;
+  #delay = new Delay();
+  #routeSince = now();
+
+  /**
+   * @param {import("./set.js").LinkSet} set
+   * @param {number} slot the other end's
+   */
+  constructor(set, slot) {
+    this.#set = set;
+    this.slot = slot;
+    this.dialer = new Dialer(this, set.slot < slot);
+  }
+
+  /** What the protocol's vectors check. */
+  get identity() {
+    return { mine: this.#mine, theirs: this.#theirs, confirmed: this.#confirmed, ack: this.#inbox.ack };
+  }
+
+  /** @param {Kind} kind */
+  allows(kind) {
+    const { options, relayOnly } = this.#set;
+    return "RTCPeerConnection" in globalThis && (options.route ?? kind) === kind && !(relayOnly && kind === "direct");
+  }
+
+  /** @param {Kind} kind */
+  bothAllow(kind) {
+    return this.allows(kind) && (this.#theirFlags & ALLOWS[kind]) !== 0;
+  }
+
+  /**
+   * @param {Kind} kind
+   * @param {number} time
+   */
+  live(kind, time) {
+    return this.dialer.connection(kind)?.open === true && this.pulses[kind].live(time);
+  }
+
+  /**
+   * @param {Kind} kind
+   * @returns {Hooks}
+   */
+  hooks(kind) {
+    return {
+      iceServers: () => this.#set.iceServers(),
+      signal: (signal) => this.#set.seat.sendSignal(this.slot, signal),
+      receive: (bytes) => this.receive(kind, bytes),
+      changed: () => this.update(),
+    };
+  }
+
+  /** @param {Kind} kind */
+  attemptFailed(kind) {
+    if (this.stuck || this.route !== "websocket" || (kind === "direct" && this.bothAllow("relay"))) return;
+    this.stuck = true;
+    this.#set.seat.stuck(this.slot);
+  }
+
+  /**
+   * @param {number} channel
+   * @param {Mode} mode
+   * @param {Uint8Array} data
+   * @returns {boolean} false if a reliable message found no room
+   */
+  send(channel, mode, data) {
+    const { term, owner } = this.#set.terms;
+    if (mode === "reliable") {
+      if (!this.outbox.add({ channel, term, owner, data })) return false;
+      this.#pump(now());
+    } else if (this.#hasRoom(false)) {
+      const type = mode === "ordered" ? ORDERED : UNRELIABLE;
+      this.#transmit(this.route, { ...this.#header(), type, seq: this.#unreliableSeq++ >>> 0, channel, payload: data });
+    }
+    return true;
+  }
+
+  /**
+   * @param {Route} route
+   * @param {Uint8Array} bytes
+   */
+  receive(route, bytes) {
+    const frame = decode(bytes);
+    const time = now();
+    if (frame?.lobby !== this.#set.lobby || this.closed || !this.#identify(route, frame, time)) return;
+    this.heard = true;
+    this.heardAt = time;
+    this.pulses[route].noteFrame(time);
+    const confirms = !this.#confirmed && frame.to === this.#mine;
+    this.#confirmed ||= confirms;
+    const wantsReply = "payload" in frame ? this.#receiveData(frame) : this.#receiveHeartbeat(route, frame, time);
+    if (this.closed) return;
+    if (confirms || wantsReply || (this.#beats(route) && this.pulses[route].changed(time))) this.#beat(route, time);
+    if (frame.type === HEARTBEAT) this.update();
+  }
+
+  /**
+   * @param {Route} route
+   * @param {Data | Heartbeat} frame
+   * @param {number} time
+   * @returns {boolean} whether the frame is between the two present incarnations
+   */
+  #identify(route, { from, to }, time) {
+    if (route !== "websocket") return from === this.#theirs && to === this.#mine;
+    if (to !== 0 && to !== this.#mine) {
+      this.#misaddressed = true;
+      return false;
+    }
+    if (from !== this.#theirs) this.#meet(from, this.#confirmed, time);
+    return !this.closed && (to === 0 || to === this.#mine);
+  }
+
+  /**
+   * @param {number} theirs
+   * @param {boolean} restarted
+   * @param {number} time
+   */
+  #meet(theirs, restarted, time) {
+    if (restarted) {
+      this.#mine = incarnation();
+      this.outbox = new Outbox();
+      this.#unreliableSeq = 0;
+    }
+    this.#theirs = theirs;
+    this.#confirmed = this.#misaddressed = false;
+    this.#theirFlags = 0;
+    this.#inbox = new Inbox();
+    this.dialer.reset();
+    this.pulses.websocket.forget();
+    this.outbox.rewind(time);
+    this.#beat("websocket", time);
+    this.update();
+    if (restarted) this.#set.seat.restarted(this.slot);
+  }
+
+  /**
+   * @param {Route} route
+   * @param {Heartbeat} beat
+   * @param {number} time
+   * @returns {boolean} whether to answer at once
+   */
+  #receiveHeartbeat(route, beat, time) {
+    if (!this.pulses[route].noteHeartbeat(beat, time)) return false;
+    this.#theirFlags = beat.flags;
+    this.idle = beat.idle;
+    if (beat.to !== 0) this.outbox.acknowledge(beat.ack, time);
+    return (beat.flags & REPLY) !== 0;
+  }
+
+  /**
+   * @param {Data} frame
+   * @returns {boolean} whether to acknowledge at once
+   */
+  #receiveData(frame) {
+    const { type, channel, term, payload } = frame;
+    if (type === LAST || type === MORE) {
+      if (this.#inbox.addFragment(frame)) this.deliver();
+      else this.#meet(0, true, now());
+    } else if (this.#inbox.admits(frame) && judge(this.#set.terms, this.slot, frame) === "deliver") {
+      this.#set.seat.message(this.slot, { channel, term, mode: type === ORDERED ? "ordered" : "unreliable", data: payload.slice() });
+    }
+    return this.#inbox.unreported >= ACK_EARLY;
+  }
+
+  /** Hands the game every reliable message whose turn has come. */
+  deliver() {
+    const verdict = (/** @type {{term: number, owner: number}} */ message) => judge(this.#set.terms, this.slot, message);
+    for (let message; !this.closed && (message = this.#inbox.take((next) => verdict(next) === "hold")); ) {
+      const { channel, term, data } = message;
+      if (verdict(message) === "deliver") this.#set.seat.message(this.slot, { channel, term, mode: "reliable", data });
+    }
+  }
+
+  /** Does whatever has become due. */
+  update() {
+    if (this.closed) return;
+    const time = now();
+    const audible = this.heard && time - this.heardAt < HEARD_FOR;
+    this.dialer.update(time, this.#confirmed && audible);
+    const [before, since] = [this.route, this.#routeSince];
+    this.route = this.live("direct", time) ? "direct" : this.live("relay", time) ? "relay" : "websocket";
+    if (this.route !== before) {
+      this.#routeSince = time;
+      this.stuck = false;
+      this.outbox.rewind(time);
+    }
+    for (const route of /** @type {const} */ (["websocket", "direct", "relay"])) {
+      if (this.#beats(route) && this.pulses[route].due(time)) this.#beat(route, time);
+    }
+    if (audible) this.outbox.rewindIfStalled(time, this.pulses[this.route].rtt);
+    this.#pump(time);
+    if (this.route !== before) this.#set.seat.routeChanged(this.slot, this.route, time - since);
+  }
+
+  /** @param {Route} route */
+  #beats(route) {
+    return route === "websocket" ? this.route === route || this.#misaddressed : this.dialer.connection(route)?.open;
+  }
+
+  /** Asks the other end to acknowledge at once. */
+  prompt() {
+    this.#beat(this.route, now(), REPLY);
+  }
+
+  /**
+   * @param {Route} route
+   * @param {number} time
+   */
+  #beat(route, time, extraFlags = 0) {
+    const beat = { ...this.#header(), ...this.pulses[route].beat(time), type: HEARTBEAT, ack: this.#inbox.ack, idle: 0 };
+    beat.flags |= extraFlags | (this.allows("direct") ? ALLOWS.direct : 0) | (this.allows("relay") ? ALLOWS.relay : 0);
+    if (route === "websocket" && this.#misaddressed) {
+      beat.to = 0;
+      this.#misaddressed = false;
+    }
+    this.#inbox.unreported = 0;
+    this.#transmit(route, beat);
+  }
+
+  /** @param {number} time */
+  #pump(time) {
+    for (let fragment; this.#hasRoom(true) && (fragment = this.outbox.next(time)); ) {
+      this.#transmit(this.route, { ...this.#header(), ...fragment });
+    }
+  }
+
+  /** @param {boolean} reliable */
+  #hasRoom(reliable) {
+    if (this.route !== "websocket") return this.dialer.connection(this.route)?.hasRoom(reliable) === true;
+    return (this.#set.options.route ?? "websocket") === "websocket" && this.#set.hasAllowance();
+  }
+
+  #header() {
+    const { lobby, terms } = this.#set;
+    return { lobby, term: terms.term, owner: terms.owner, from: this.#mine, to: this.#theirs };
+  }
+
+  /**
+   * @param {Route} route
+   * @param {Data | Heartbeat} frame
+   */
+  #transmit(route, frame) {
+    const reliable = frame.type === LAST || frame.type === MORE;
+    if (!reliable && Math.random() < (this.#set.options.loss ?? 0)) return;
+    const bytes = encode(frame);
+    const connection = route === "websocket" ? undefined : this.dialer.connection(route);
+    if (route === "websocket") this.#set.spend(bytes.length);
+    this.#delay.pass(this.#set.options, reliable || route === "websocket", () => {
+      if (route !== "websocket") connection?.send(reliable, bytes);
+      else if (!this.closed) this.#set.seat.sendFrame(this.slot, bytes);
+    });
+  }
+
+  close() {
+    this.closed = true;
+    this.dialer.reset();
+  }
+}

@@ -1,0 +1,149 @@
+import { every, now, sleep } from "../clock.js";
+import { lobbyHash } from "./frame.js";
+import { Link } from "./link.js";
+
+/** @import {Mode, LinkOptions, Route} from "../protocol.js" */
+
+const TICK = 50, ICE_REUSE = 2000;
+const EARLY_FOR = 5000, MAX_EARLY = 1 << 20, FRAME_COST = 64;
+const BYTES_PER_MS = (768 << 10) / 1000, BURST = 2 << 20;
+
+/**
+ * What the links need of the lobby and the coordinator. Members go by slot.
+ * @typedef {object} Seat
+ * @property {(slot: number, frame: Uint8Array) => void} sendFrame may drop the frame
+ * @property {(slot: number, signal: import("./connection.js").Signal) => void} sendSignal
+ * @property {() => Promise<RTCIceServer[]>} iceServers
+ * @property {(slot: number, message: {channel: number, mode: Mode, term: number, data: Uint8Array}) => void} message
+ * @property {(slot: number, route: Route, tookMs: number) => void} routeChanged
+ * @property {(slot: number) => void} restarted
+ * @property {(slot: number) => void} stuck
+ */
+
+/** One member's links in one lobby, and what they share. */
+export class LinkSet {
+  /** @type {Map<number, Link>} by slot */
+  links = new Map();
+  /** @type {LinkOptions} */
+  options = {};
+  relayOnly = false;
+  /** @type {{slot: number, frame: Uint8Array, at: number}[]} Frames from slots that have no link yet. */
+  #early = [];
+  #earlyBytes = 0;
+  #allowance = BURST;
+  #allowanceAt = now();
+  /** @type {{servers: Promise<RTCIceServer[]>, at: number} | undefined} */
+  #ice;
+  #stop = every(TICK, () => {
+    this.#trimEarly();
+    for (const link of this.links.values()) link.update();
+  });
+
+  /**
+   * @param {{lobbyId: string, slot: number, term: number, owner: number}} place
+   * @param {Seat} seat
+   */
+  constructor({ lobbyId, slot, term, owner }, seat) {
+    this.lobby = lobbyHash(lobbyId);
+    this.slot = slot;
+    this.terms = { term, owner, since: 0 };
+    this.seat = seat;
+  }
+
+  /**
+   * Opens links to these slots and closes all others.
+   * @param {number[]} slots
+   */
+  linkTo(slots) {
+    for (const [slot, link] of this.links) {
+      if (slots.includes(slot)) continue;
+      link.close();
+      this.links.delete(slot);
+    }
+    for (const slot of slots) {
+      if (this.links.has(slot)) continue;
+      const link = new Link(this, slot);
+      this.links.set(slot, link);
+      link.update();
+    }
+  }
+
+  /**
+   * @param {number} term
+   * @param {number} owner its slot
+   */
+  setOwner(term, owner) {
+    this.terms = { term, owner, since: owner === this.terms.owner ? this.terms.since : term };
+  }
+
+  /** Delivers what was waiting for a link or a change of owner. */
+  catchUp() {
+    for (const link of this.links.values()) link.deliver();
+    const early = this.#early;
+    this.#early = [];
+    this.#earlyBytes = 0;
+    for (const { slot, frame, at } of early) this.receive(slot, frame, at);
+  }
+
+  /**
+   * @param {number} slot
+   * @param {Uint8Array} frame from the WebSocket
+   */
+  receive(slot, frame, at = now()) {
+    const link = this.links.get(slot);
+    if (link) return link.receive("websocket", frame);
+    this.#early.push({ slot, frame, at });
+    this.#earlyBytes += frame.length + FRAME_COST;
+    this.#trimEarly();
+  }
+
+  #trimEarly() {
+    while (this.#early.length && (this.#earlyBytes > MAX_EARLY || now() - this.#early[0].at > EARLY_FOR)) {
+      this.#earlyBytes -= this.#early[0].frame.length + FRAME_COST;
+      this.#early.shift();
+    }
+  }
+
+  reconnected() {
+    for (const link of this.links.values()) if (link.route === "websocket") link.outbox.rewind(now());
+  }
+
+  /** Whether the WebSocket may take a message, within the coordinator's quota. */
+  hasAllowance() {
+    const time = now();
+    this.#allowance = Math.min(this.#allowance + (time - this.#allowanceAt) * BYTES_PER_MS, BURST);
+    this.#allowanceAt = time;
+    return this.#allowance > 0;
+  }
+
+  /** @param {number} bytes */
+  spend(bytes) {
+    this.hasAllowance();
+    this.#allowance -= bytes;
+  }
+
+  iceServers() {
+    if (!this.#ice || now() - this.#ice.at > ICE_REUSE) this.#ice = { servers: this.seat.iceServers(), at: now() };
+    return this.#ice.servers;
+  }
+
+  /**
+   * Waits until every reliable message is acknowledged, or its link has gone.
+   * @param {number} ms the longest wait
+   * @returns {Promise<boolean>} whether that happened in time
+   */
+  async flush(ms) {
+    const giveUp = now() + ms;
+    for (let wait = 5; ; wait = Math.min(wait * 2, 100)) {
+      const busy = [...this.links.values()].filter((link) => link.outbox.queued);
+      if (!busy.length || now() >= giveUp) return !busy.length;
+      for (const link of busy) link.prompt();
+      await sleep(wait);
+    }
+  }
+
+  close() {
+    this.#stop();
+    this.linkTo([]);
+  }
+}
