@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/muster-net/muster/internal/command/backup"
+	"github.com/muster-net/muster/internal/command/demo"
 	"github.com/muster-net/muster/internal/command/doctor"
 	"github.com/muster-net/muster/internal/command/health"
 	"github.com/muster-net/muster/internal/command/restore"
@@ -23,6 +24,7 @@ import (
 type commands struct {
 	Serve    serve.Command    `cmd:"" help:"Run a server."`
 	Doctor   doctor.Command   `cmd:"" help:"Check a server from outside, as a player would."`
+	Demo     demo.Command     `cmd:"" help:"Have players meet and exchange data, and print each link's route."`
 	Simulate simulate.Command `cmd:"" help:"Plot waiting time against match quality for a queue."`
 	Health   health.Command   `cmd:"" help:"Exit with 0 if the server beside this command is ready."`
 	Secrets  secrets.Command  `cmd:"" help:"Generate or print secrets."`
