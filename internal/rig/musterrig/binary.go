@@ -18,10 +18,24 @@ import (
 	"github.com/muster-net/muster/internal/rig"
 )
 
-// build runs under a lock and always to one path, so that the first test package
-// links the binary and the rest find it up to date.
-var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(rig.Root(), ".tools", "test", "muster")
+// builds holds a func() (string, error) for each name.
+var builds sync.Map
+
+// Build runs go build with args at the top of the checkout, and returns the path
+// of its output. That is under a lock and always the same for a name, so that the
+// first test package links it and the rest find it up to date.
+func Build(t testing.TB, name string, args ...string) string {
+	t.Helper()
+	once, _ := builds.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(name, args) }))
+	path, err := once.(func() (string, error))()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func build(name string, args []string) (string, error) {
+	path := filepath.Join(rig.Root(), ".tools", "test", name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
@@ -33,22 +47,18 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, ".")
+	command := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, args...)...)
 	command.Dir = rig.Root()
 	if out, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building muster: %w\n%s", err, out)
+		return "", fmt.Errorf("building %s: %w\n%s", name, err, out)
 	}
 	return path, nil
-})
+}
 
 // Binary returns the path of the muster binary, built from this checkout.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return Build(t, "muster", ".")
 }
 
 // Result is how a command ended.
