@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,16 +44,18 @@ func handle[T any](s *Server, name string, serve func(*call, T) (any, error)) *o
 	return s.ops[name]
 }
 
-// decoder reads a frame that may hold only T's fields and every request's.
+// decoder reads a frame that may hold only T's fields and every request's. T's
+// are laid out afresh, since reflect cannot embed a type that has methods.
 func decoder[T any]() func(frame []byte) (T, error) {
+	own := slices.Collect(reflect.TypeFor[T]().Fields())
 	whole := reflect.StructOf([]reflect.StructField{
-		{Name: "Fields", Type: reflect.TypeFor[T](), Anonymous: true},
+		{Name: "Fields", Type: reflect.StructOf(own), Anonymous: true},
 		{Name: "Request", Type: reflect.TypeFor[protocol.Request](), Anonymous: true},
 	})
 	return func(frame []byte) (T, error) {
 		request := reflect.New(whole)
 		err := api.Decode(frame, request.Interface())
-		return *request.Elem().Field(0).Addr().Interface().(*T), err
+		return *request.Elem().Field(0).Addr().Convert(reflect.TypeFor[*T]()).Interface().(*T), err
 	}
 }
 
