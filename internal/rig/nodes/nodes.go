@@ -4,9 +4,11 @@ package nodes
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/muster-net/muster/coordinator/store/embedded"
 	"github.com/muster-net/muster/coordinator/store/redis"
 	"github.com/muster-net/muster/internal/rig/redisrig"
+	"github.com/muster-net/muster/internal/rig/wire"
 )
 
 // Node is a running coordinator.
@@ -39,6 +42,11 @@ func logger(t testing.TB) *slog.Logger { return slog.New(slog.NewTextHandler(t.O
 // Start runs a node on a store, which it closes when it stops.
 func Start(t testing.TB, st store.Store, setups ...Setup) *Node {
 	t.Helper()
+	return start(t, st, httptest.NewServer, setups)
+}
+
+func start(t testing.TB, st store.Store, serve func(http.Handler) *httptest.Server, setups []Setup) *Node {
+	t.Helper()
 	n := &Node{Store: st, Metrics: prometheus.NewRegistry()}
 	cfg := coordinator.Config{Store: st, Secret: secret, Log: logger(t), Metrics: n.Metrics, RateLimitsOff: true}
 	authCfg := auth.Config{Log: cfg.Log, Registerer: n.Metrics, RateLimitsOff: true}
@@ -55,7 +63,7 @@ func Start(t testing.TB, st store.Store, setups ...Setup) *Node {
 	if n.Server, err = coordinator.New(ctx, cfg); err != nil {
 		t.Fatal(err)
 	}
-	listener := httptest.NewServer(n.Server)
+	listener := serve(n.Server)
 	n.URL = listener.URL
 	n.Stop = sync.OnceFunc(func() {
 		n.Close()
@@ -71,6 +79,19 @@ func Start(t testing.TB, st store.Store, setups ...Setup) *Node {
 func Alone(t testing.TB, setups ...Setup) *Node {
 	t.Helper()
 	return Start(t, embedded.Memory(), setups...)
+}
+
+// OnFakeClock runs a test with a node in memory, where time.Sleep takes no time
+// and returns once all that was due has happened. Only package wire reaches it.
+func OnFakeClock(t *testing.T, test func(t *testing.T, n *Node), setups ...Setup) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		test(t, start(t, embedded.Memory(), func(handler http.Handler) *httptest.Server {
+			server := &httptest.Server{Listener: wire.Listen(), Config: &http.Server{Handler: handler}}
+			server.Start()
+			return server
+		}, setups))
+	})
 }
 
 // OnRedis runs a node on the Redis at url.

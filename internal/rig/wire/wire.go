@@ -68,7 +68,7 @@ func HTTP(t testing.TB, method, url, token string, body any, header ...string) (
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Add(pair[0], pair[1])
 	}
-	response := must(http.DefaultClient.Do(request))(t)
+	response := must(client().Do(request))(t)
 	defer response.Body.Close()
 	return response.StatusCode, must(io.ReadAll(response.Body))(t)
 }
@@ -128,7 +128,7 @@ func Dial(t testing.TB, url string) *Player {
 
 // TryDial is Dial for a server that may be down.
 func TryDial(t testing.TB, url string) (*Player, error) {
-	conn, _, err := (&websocket.Dialer{HandshakeTimeout: rig.Patience}).Dial("ws"+strings.TrimPrefix(url, "http")+"/v1/ws", nil)
+	conn, err := Open(url, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +136,13 @@ func TryDial(t testing.TB, url string) (*Player, error) {
 	t.Cleanup(p.Drop)
 	go p.read()
 	return p, nil
+}
+
+// Open opens a WebSocket that nothing reads.
+func Open(url string, header http.Header) (*websocket.Conn, error) {
+	dialer := websocket.Dialer{HandshakeTimeout: rig.Patience, NetDialContext: dial}
+	conn, _, err := dialer.Dial("ws"+strings.TrimPrefix(url, "http")+"/v1/ws", header)
+	return conn, err
 }
 
 func (p *Player) read() {

@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+)
+
+// pipes holds the listeners in memory, by address.
+var pipes sync.Map
+
+// Pipe is a listener with no socket, so that it can be used under the fake clock
+// of testing/synctest. Only this package can dial it.
+type Pipe struct {
+	address string
+	conns   chan net.Conn
+	closed  chan struct{}
+	once    sync.Once
+}
+
+// Listen makes a Pipe.
+func Listen() *Pipe {
+	p := &Pipe{address: strings.ToLower(rand.Text()) + ".invalid:80", conns: make(chan net.Conn), closed: make(chan struct{})}
+	pipes.Store(p.address, p)
+	return p
+}
+
+// Accept waits for a dial.
+func (p *Pipe) Accept() (net.Conn, error) {
+	select {
+	case conn := <-p.conns:
+		return conn, nil
+	case <-p.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+// Close stops Accept.
+func (p *Pipe) Close() error {
+	p.once.Do(func() { close(p.closed) })
+	return nil
+}
+
+// Addr is the name that reaches the Pipe.
+func (p *Pipe) Addr() net.Addr { return &net.UnixAddr{Name: p.address} }
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	found, inMemory := pipes.Load(address)
+	if !inMemory {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	near, far := net.Pipe()
+	select {
+	case found.(*Pipe).conns <- far:
+		return near, nil
+	case <-found.(*Pipe).closed:
+		return nil, net.ErrClosed
+	}
+}
+
+// client keeps no connection, which could outlive its server or its fake clock.
+func client() *http.Client {
+	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+}
