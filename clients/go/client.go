@@ -12,7 +12,6 @@ package muster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -78,6 +77,9 @@ type Client struct {
 	loop   gameLoop
 	// renewing admits one token refresh at a time.
 	renewing sync.Mutex
+	// linked counts the lobbies whose links have yet to give back their sockets,
+	// allocations and router ports.
+	linked sync.WaitGroup
 
 	// mu guards what follows, and the changing fields of every Lobby.
 	mu      sync.Mutex
@@ -119,13 +121,13 @@ func Connect(ctx context.Context, config Config, signIn SignIn) (*Client, error)
 func newClient(config Config, signIn SignIn) (*Client, error) {
 	server, err := url.Parse(strings.TrimSpace(config.Server))
 	if err != nil || server.Host == "" || (server.Scheme != "http" && server.Scheme != "https") {
-		return nil, fmt.Errorf("muster: the server is %q; give a URL such as http://127.0.0.1:7780", config.Server)
+		return nil, protocol.Errorf(protocol.BadRequest, "the server is %q; give a URL such as http://127.0.0.1:7780", config.Server)
 	}
 	if signIn.body == nil {
 		return nil, errors.New("muster: say how to sign in, as with muster.Guest(name)")
 	}
 	if err := config.Links.Validate(); err != nil {
-		return nil, err
+		return nil, protocol.Errorf(protocol.BadRequest, "%v", err)
 	}
 	if config.HTTP == nil {
 		config.HTTP = http.DefaultClient
@@ -194,7 +196,10 @@ func (c *Client) Close() error {
 
 // Disconnect ends the client as a crash would: the player keeps their seats
 // for the grace period, and finds them on connecting again.
-func (c *Client) Disconnect() { c.finish(ErrClosed) }
+func (c *Client) Disconnect() {
+	c.finish(ErrClosed)
+	c.linked.Wait()
+}
 
 // finish ends the client. Only its first call counts.
 func (c *Client) finish(why error) {

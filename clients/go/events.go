@@ -25,8 +25,8 @@ type (
 	// brought by a party or a match, or had it still from an earlier run.
 	Joined struct {
 		Lobby *Lobby
-		// Members were there already. Each later one gets a MemberJoined.
-		Members []Member
+		// State is the lobby as it was found. Each change since has its own event.
+		State State
 	}
 
 	// Left says that the player's seat is gone. It is a lobby's last event.

@@ -79,7 +79,11 @@ func newLinks(l *Lobby) *links {
 		LobbyID: l.id, Slot: l.me.Slot, Owner: owner.Slot, Term: l.state.Term, RelayOnly: l.state.RelayOnly,
 		Loopback: isLoopback(c.server.Hostname()), Coordinator: k, Options: c.config.Links, Idle: c.loop.idle, Logger: c.config.Logger,
 	})
-	context.AfterFunc(l.life, k.set.Close)
+	c.linked.Add(1)
+	context.AfterFunc(l.life, func() {
+		defer c.linked.Done()
+		k.set.Close()
+	})
 	k.follow(&State{}, l.state)
 	return k
 }

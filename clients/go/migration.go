@@ -251,6 +251,16 @@ func (m *migration) save() {
 	}
 }
 
+// SaveNow runs Migration's Save and Report at once, for a moment that must not be
+// lost, and starts writing what they give. Call it from the game loop.
+func (l *Lobby) SaveNow() {
+	if m := l.migration; m != nil && l.life.Err() == nil {
+		m.capture()
+		m.world.writeSoon()
+		m.own.writeSoon()
+	}
+}
+
 // capture is save for the game's own call, without Client.mu.
 func (m *migration) capture() {
 	m.lobby.client.mu.Lock()

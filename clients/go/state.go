@@ -137,7 +137,7 @@ func (c *Client) adopt(state State, created bool) *Lobby {
 	l := &Lobby{client: c, id: state.ID, me: me, state: &state, told: &state, chatFloor: state.ChatSeq, chatSeen: state.ChatSeq}
 	l.life, l.end = context.WithCancel(c.life)
 	c.lobbies[state.Kind] = l
-	c.queue.push(Joined{Lobby: l, Members: state.Members})
+	c.queue.push(Joined{Lobby: l, State: state})
 	if state.Kind == protocol.Game && !c.config.NoLinks {
 		l.startPlay(created)
 	}

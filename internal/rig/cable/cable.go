@@ -13,9 +13,9 @@ type Cable struct {
 	// URL is what a player is given in place of the server's.
 	URL      string
 	listener net.Listener
-	server   string
 
 	mu      sync.Mutex
+	server  string
 	changed *sync.Cond
 	conns   map[net.Conn]bool
 	dials   int
@@ -44,7 +44,9 @@ func To(serverURL string) (*Cable, error) {
 }
 
 func (c *Cable) join(player net.Conn) {
-	server, err := net.Dial("tcp", c.server)
+	var address string
+	c.set(func() { address = c.server })
+	server, err := net.Dial("tcp", address)
 	if err != nil {
 		player.Close()
 		return
@@ -105,6 +107,11 @@ func (c *Cable) Deafen() { c.set(func() { c.deaf = true }) }
 
 // Mend undoes Cut, Pull and Deafen.
 func (c *Cable) Mend() { c.set(func() { c.cut, c.pulled, c.deaf = false, false, false }) }
+
+// Move sends new connections to another server, as a load balancer does.
+func (c *Cable) Move(serverURL string) {
+	c.set(func() { c.server = strings.TrimPrefix(serverURL, "http://") })
+}
 
 // Dials counts the connections that have been made.
 func (c *Cable) Dials() int {
