@@ -19,6 +19,7 @@ func (s *Server) revoke(_ context.Context, r auth.Revocation) {
 		_, err = s.hub.Expel(r.Game, r.PlayerID, protocol.CloseBanned, "you are banned from this game")
 	case auth.Deleted:
 		_, err = s.hub.Expel(r.Game, r.PlayerID, protocol.CloseUnauthorized, "this account has been deleted")
+		err = errors.Join(err, s.matchmaker.Forget(r.Game, r.PlayerID))
 	default:
 		s.hub.Broadcast("signed_out", hub.Encode(r))
 	}

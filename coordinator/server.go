@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/internal/queues"
 	"github.com/muster-net/muster/coordinator/internal/socket"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/metrics"
@@ -33,7 +34,7 @@ type Server struct {
 
 	relays     *relays
 	social     *social
-	matchmaker *matchmaker
+	matchmaker *queues.Matchmaker
 	operator   *Operator
 
 	mu sync.Mutex // guards sockets, and their joining serving
@@ -73,7 +74,11 @@ func New(ctx context.Context, cfg Config) (*Server, error) {
 	s.serveOperator()
 
 	defer context.AfterFunc(ctx, s.hub.Stop)()
-	if err := s.hub.Start(); err != nil {
+	err := s.hub.Start()
+	if err == nil {
+		err = s.matchmaker.Start()
+	}
+	if err != nil {
 		s.hub.Close()
 		return nil, err
 	}

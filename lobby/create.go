@@ -29,6 +29,10 @@ type Create struct {
 	RelayOnly                                     bool
 	Grace, HostWait                               time.Duration
 	Data, PrivateData                             Data
+
+	// These are for a lobby that a match becomes.
+	Locked bool
+	Region string
 }
 
 func (cmd Create) apply(c *change) (err error) {
@@ -36,8 +40,8 @@ func (cmd Create) apply(c *change) (err error) {
 		ID: cmd.ID, Code: cmd.Code, Seed: cmd.Seed, Epoch: cmd.Epoch, Created: c.now,
 		Kind: cmp.Or(cmd.Kind, Game), Build: cmd.Build, Visibility: cmp.Or(cmd.Visibility, Public),
 		Topology: cmp.Or(cmd.Topology, Star), OnHostLoss: cmp.Or(cmd.OnHostLoss, Migrate),
-		Capacity: cmd.Capacity, Joinable: true, Password: cmd.Password, RelayOnly: cmd.RelayOnly,
-		Grace: cmd.Grace, HostWait: cmd.HostWait, NextSlot: 1, Term: 1, OwnerTerm: 1,
+		Capacity: cmd.Capacity, Joinable: !cmd.Locked, Password: cmd.Password, RelayOnly: cmd.RelayOnly,
+		Grace: cmd.Grace, HostWait: cmd.HostWait, NextSlot: 1, Term: 1, OwnerTerm: 1, Region: cmd.Region,
 	}
 	if c.Kind == Party && cmd.Visibility == "" {
 		c.Visibility = Private

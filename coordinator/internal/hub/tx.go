@@ -147,6 +147,16 @@ func (tx *Tx) Put(key store.Key, value store.Value, ttl time.Duration) {
 // Delete removes a record.
 func (tx *Tx) Delete(key store.Key) { tx.Put(key, nil, 0) }
 
+// Try runs part of a transaction, and undoes just that part if it fails.
+func (tx *Tx) Try(run func() error) error {
+	saved := tx.effects
+	err := run()
+	if err != nil {
+		tx.effects = saved
+	}
+	return err
+}
+
 // Durable has the commit reach the disk before Do returns.
 func (tx *Tx) Durable() { tx.durable = true }
 
