@@ -93,6 +93,8 @@ type Client struct {
 	lobbies map[string]*Lobby
 	queue   queue
 	pings   map[string]time.Duration
+	// matches holds the latest requests for a match, oldest first.
+	matches []*matchRequest
 }
 
 // Connect signs in and opens the connection. If the player still has a seat,
