@@ -1,0 +1,172 @@
+// Command c is the shared library behind muster.h, which documents each function.
+// It wraps the Go SDK, and imports only that and protocol.
+//
+//	go build -buildmode=c-shared -o libmuster.so ./clients/c
+package main
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	muster "github.com/muster-net/muster/clients/go"
+	"github.com/muster-net/muster/coordinator/protocol"
+)
+
+func main() {}
+
+// client is what a handle names.
+type client struct {
+	life context.Context
+	end  context.CancelFunc
+	// sdk is nil until a sign-in has succeeded.
+	sdk atomic.Pointer[muster.Client]
+	// jobs holds the requests that have not begun, and worked is closed after the last.
+	jobs   chan func()
+	worked chan struct{}
+	// lent is all that the game has been given since its last poll.
+	lent loans
+
+	mu     sync.Mutex
+	config muster.Config
+	// open counts the requests whose results the game has not taken.
+	open    int
+	results []event
+	// calling counts the migration callbacks under way. Inside save and report,
+	// written is where muster_write appends.
+	calling int
+	written *[]byte
+}
+
+var (
+	clients sync.Map
+	// lastNumber is shared by handles and requests, so that one is never taken for the other.
+	lastNumber atomic.Int64
+)
+
+func find(handle C.muster_client) *client {
+	c, _ := clients.Load(handle)
+	found, _ := c.(*client)
+	return found
+}
+
+// signedIn gives a negative error, or 0.
+func signedIn(handle C.muster_client) (*client, *muster.Client, C.int32_t) {
+	c := find(handle)
+	if c == nil {
+		return nil, nil, C.MUSTER_ERR_HANDLE
+	}
+	sdk := c.sdk.Load()
+	if sdk == nil {
+		return nil, nil, C.MUSTER_ERR_SIGNED_OUT
+	}
+	return c, sdk, 0
+}
+
+//export muster_open
+func muster_open(config *C.const_config) C.muster_client {
+	if config == nil {
+		return C.MUSTER_ERR_ARGUMENT
+	}
+	c := &client{jobs: make(chan func(), maxRequests), worked: make(chan struct{})}
+	c.config = muster.Config{
+		Server: str(config.server), Game: str(config.game), Build: str(config.build),
+		CannotHost: config.cannot_host != 0, Mobile: config.mobile != 0, NoLinks: config.no_links != 0,
+		Links: linkOptions(config.links), Migration: c.migration(config.migration),
+	}
+	c.life, c.end = context.WithCancel(context.Background())
+	go c.work()
+	handle := C.muster_client(lastNumber.Add(1))
+	clients.Store(handle, c)
+	return handle
+}
+
+//export muster_close
+func muster_close(handle C.muster_client, keepSeats C.int32_t) C.int32_t {
+	c := find(handle)
+	if c == nil {
+		return C.MUSTER_ERR_HANDLE
+	}
+	if c.inCallback() {
+		return C.MUSTER_ERR_IN_CALLBACK
+	}
+	c.finishRequests()
+	if sdk := c.sdk.Load(); sdk != nil {
+		if keepSeats == 0 {
+			// A seat that could not be left lapses after the grace period.
+			onGameThread(func() { _ = sdk.Close() })
+		}
+		sdk.Disconnect()
+	}
+	clients.Delete(handle)
+	c.lent.recall()
+	return 0
+}
+
+func signIn(handle C.muster_client, how muster.SignIn) C.muster_request {
+	c := find(handle)
+	return c.request(func(ctx context.Context) (any, error) {
+		if c.sdk.Load() != nil {
+			return nil, protocol.Errorf(protocol.BadRequest, "a client is one player for life; open another to sign in again")
+		}
+		c.mu.Lock()
+		config := c.config
+		c.mu.Unlock()
+		sdk, err := muster.Connect(ctx, config, how)
+		if err != nil {
+			return nil, err
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.sdk.Store(sdk)
+		// The options may have been set again meanwhile.
+		return fields{"player": sdk.Player()}, sdk.SetLinkOptions(c.config.Links)
+	})
+}
+
+//export muster_sign_in_guest
+func muster_sign_in_guest(handle C.muster_client, name, device *C.const_char) C.muster_request {
+	if str(device) == "" {
+		return signIn(handle, muster.Guest(str(name)))
+	}
+	return signIn(handle, muster.GuestOnDevice(str(name), str(device)))
+}
+
+//export muster_sign_in_remembered
+func muster_sign_in_remembered(handle C.muster_client, refreshToken *C.const_char) C.muster_request {
+	return signIn(handle, muster.Remembered(str(refreshToken)))
+}
+
+// lend gives the game a string about its player, or NULL if there is none.
+func lend(handle C.muster_client, read func(*muster.Client) (string, bool)) *C.const_char {
+	if c, sdk, status := signedIn(handle); status == 0 {
+		if text, found := read(sdk); found {
+			return c.lent.text(text)
+		}
+	}
+	return nil
+}
+
+//export muster_player_id
+func muster_player_id(handle C.muster_client) *C.const_char {
+	return lend(handle, func(sdk *muster.Client) (string, bool) { return sdk.Player().ID, true })
+}
+
+//export muster_refresh_token
+func muster_refresh_token(handle C.muster_client) *C.const_char {
+	return lend(handle, func(sdk *muster.Client) (string, bool) { return sdk.RefreshToken(), true })
+}
+
+//export muster_pings
+func muster_pings(handle C.muster_client) *C.const_char {
+	return lend(handle, func(sdk *muster.Client) (string, bool) {
+		pings := fields{}
+		for region, ping := range sdk.Pings() {
+			pings[region] = milliseconds(ping)
+		}
+		return toJSON(pings), true
+	})
+}

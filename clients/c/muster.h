@@ -1,0 +1,233 @@
+/* Muster for C, C++ and anything with a foreign-function interface.
+ * docs/c.md is the manual.
+ *
+ * Memory. You free nothing but the client. The library copies what you pass in.
+ * What it gives you is its own, and lasts until your next muster_poll or
+ * muster_close of that client.
+ *
+ * Threads. Use a client from one thread at a time. Events and callbacks come only
+ * on the thread that is calling the library.
+ *
+ * Errors. A function that returns a number gives a negative muster_error if it
+ * fails, and one that returns a string gives NULL. A handle that is closed or made
+ * up is an error like any other. Text is UTF-8, and NULL text counts as "".
+ */
+#ifndef MUSTER_H
+#define MUSTER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A handle is above zero, and is never used twice. */
+typedef int64_t muster_client;
+/* Names a call to the server. Its outcome comes as a MUSTER_RESULT event.
+ * A client's requests are carried out one at a time, in order. */
+typedef int64_t muster_request;
+
+enum muster_error {
+  MUSTER_ERR_HANDLE = -1,
+  MUSTER_ERR_ARGUMENT = -2,
+  MUSTER_ERR_SIGNED_OUT = -3,
+  MUSTER_ERR_NOT_FOUND = -4,
+  MUSTER_ERR_NO_LINK = -5,
+  MUSTER_ERR_TOO_LARGE = -6,
+  MUSTER_ERR_FULL = -7,
+  MUSTER_ERR_IN_CALLBACK = -8
+};
+
+/* Explains a muster_error. The text lasts for ever. */
+const char *muster_strerror(int64_t error);
+
+/* ---- Clients ---- */
+
+/* The zero value suits real play. */
+typedef struct muster_link_options {
+  const char *route; /* "direct", "relay" or "websocket", to allow no other */
+  int32_t lag_ms, jitter_ms;
+  double loss;             /* from 0 to 1 */
+  int32_t no_port_mapping; /* do not ask the router for a port */
+} muster_link_options;
+
+typedef struct muster_report {
+  const char *player_id;
+  const void *data;
+  size_t size;
+} muster_report;
+
+/* How the game survives its host: see docs/hosting.md. Any may be NULL. They run
+ * inside muster_poll; save and report also run inside muster_save_now,
+ * muster_leave, muster_transfer and muster_close. Their arguments last for the call. */
+typedef struct muster_migration {
+  void *user;
+  void (*save)(void *user);   /* give the world to muster_write */
+  void (*report)(void *user); /* give this player's private state to muster_write */
+  void (*pause)(void *user);
+  void (*load)(void *user, const void *world, size_t size);
+  /* The host gets every report, its own included. For the others, count is 0. */
+  void (*resume)(void *user, const muster_report *reports, size_t count);
+  void (*admit)(void *user, const muster_report *report);
+  void (*restore)(void *user, const void *state, size_t size);
+  int32_t save_every_ms; /* 0 for a second */
+} muster_migration;
+
+/* Zero it, then set server and game. */
+typedef struct muster_config {
+  const char *server; /* such as "http://127.0.0.1:7780" */
+  const char *game;
+  const char *build;
+  int32_t cannot_host, mobile, no_links;
+  muster_link_options links;
+  muster_migration migration;
+} muster_config;
+
+/* Makes a client, which is one player for life. It does not use the network. */
+muster_client muster_open(const muster_config *config);
+/* Frees a client. It first leaves the player's lobbies, which can take a few
+ * seconds, unless keep_seats is set. */
+int32_t muster_close(muster_client client, int32_t keep_seats);
+
+/* The same device secret gives the same guest, and NULL a new one. Requests made
+ * after a sign-in wait for it. */
+muster_request muster_sign_in_guest(muster_client client, const char *name, const char *device);
+/* Signs in with what muster_refresh_token gave in an earlier run. */
+muster_request muster_sign_in_remembered(muster_client client, const char *refresh_token);
+const char *muster_player_id(muster_client client);
+const char *muster_refresh_token(muster_client client);
+/* Region names and round trips in milliseconds, as a JSON object. */
+const char *muster_pings(muster_client client);
+
+/* ---- Events ---- */
+
+/* Beside each kind are the fields that it sets. More kinds will be added. */
+enum muster_event_kind {
+  MUSTER_RESULT = 1,           /* request; json and maybe lobby_id, or error and text */
+  MUSTER_MESSAGE = 2,          /* lobby_id, player_id, channel, mode, data, size */
+  MUSTER_JOINED = 3,           /* lobby_id; player_id: yours; json: the lobby */
+  MUSTER_LEFT = 4,             /* lobby_id; text: why */
+  MUSTER_MEMBER_JOINED = 5,    /* lobby_id, player_id, name; json: the member */
+  MUSTER_MEMBER_UPDATED = 6,   /* the same */
+  MUSTER_MEMBER_LEFT = 7,      /* the same; text: why */
+  MUSTER_LOBBY_UPDATED = 8,    /* lobby_id; json: the lobby */
+  MUSTER_OWNER_CHANGED = 9,    /* lobby_id, player_id; text: why */
+  MUSTER_CHAT = 10,            /* lobby_id, player_id, name, text */
+  MUSTER_INVITED = 11,         /* lobby_id, player_id, name; json: the lobby */
+  MUSTER_ANNOUNCEMENT = 12,    /* text */
+  MUSTER_ROUTE_CHANGED = 13,   /* lobby_id, player_id; text: the route */
+  MUSTER_LINK_RESTARTED = 14,  /* lobby_id, player_id */
+  MUSTER_SAVE_FAILED = 15,     /* lobby_id, error, text */
+  MUSTER_RECONNECTING = 16,    /* error, text */
+  MUSTER_RECONNECTED = 17,
+  MUSTER_SESSION_RENEWED = 18, /* muster_refresh_token has changed */
+  MUSTER_OVERFLOWED = 19,      /* json: how many events were dropped */
+  MUSTER_DISCONNECTED = 20     /* error, text; the client's last event but for results */
+};
+
+/* No string is NULL: those that are not set are "". */
+typedef struct muster_event {
+  int32_t kind, channel, mode;
+  muster_request request;
+  const char *lobby_id, *player_id, *name, *text, *json;
+  /* A code of docs/protocol.md, such as "lobby_full"; or "replaced", "kicked" or
+   * "closed". text then explains it. */
+  const char *error;
+  const void *data;
+  size_t size;
+} muster_event;
+
+/* Gives 1 and fills event, or gives 0 if there is none. Each frame, call it until
+ * it gives 0. It never waits. */
+int32_t muster_poll(muster_client client, muster_event *event);
+
+/* ---- Lobbies ---- */
+
+/* Sends any op of the protocol. fields is a JSON object, or NULL. */
+muster_request muster_call(muster_client client, const char *op, const char *fields);
+
+/* capacity 0 and visibility NULL take the defaults. For the rest, call "lobby.create". */
+muster_request muster_create(muster_client client, int32_t capacity, const char *visibility, const char *password);
+muster_request muster_join(muster_client client, const char *lobby_id, const char *password);
+muster_request muster_join_code(muster_client client, const char *code, const char *password);
+muster_request muster_leave(muster_client client, const char *lobby_id);
+muster_request muster_chat(muster_client client, const char *lobby_id, const char *text);
+muster_request muster_set_ready(muster_client client, const char *lobby_id, int32_t ready);
+/* A NULL value deletes the key. */
+muster_request muster_set_data(muster_client client, const char *lobby_id, const char *key, const char *value);
+muster_request muster_set_number(muster_client client, const char *lobby_id, const char *key, double value);
+muster_request muster_set_member_data(muster_client client, const char *lobby_id, const char *key, const char *value);
+muster_request muster_invite(muster_client client, const char *lobby_id, const char *player_id);
+muster_request muster_kick(muster_client client, const char *lobby_id, const char *player_id, int32_t ban);
+muster_request muster_transfer(muster_client client, const char *lobby_id, const char *player_id);
+
+typedef struct muster_lobby {
+  const char *id, *code, *owner_id;
+  const char *json; /* all of it, as docs/protocol.md shows */
+  int32_t capacity, member_count, is_owner;
+  uint32_t term;
+} muster_lobby;
+
+typedef struct muster_member {
+  const char *id, *name;
+  uint32_t slot;
+  int32_t away, ready, team;
+} muster_member;
+
+/* These read the current state of a lobby that the player is in, at once. */
+const char *muster_lobby_id(muster_client client);
+const char *muster_party_id(muster_client client);
+int32_t muster_get_lobby(muster_client client, const char *lobby_id, muster_lobby *lobby);
+/* index counts from 0, in the order of joining. */
+int32_t muster_get_member(muster_client client, const char *lobby_id, int32_t index, muster_member *member);
+/* Numbers and bools come as their text. */
+const char *muster_get_data(muster_client client, const char *lobby_id, const char *key);
+const char *muster_get_member_data(muster_client client, const char *lobby_id, const char *player_id, const char *key);
+
+/* ---- Game data, in the player's game lobby ---- */
+
+enum muster_mode { MUSTER_RELIABLE = 0, MUSTER_UNRELIABLE = 1, MUSTER_ORDERED = 2 };
+
+/* Receivers, in place of a player's id. */
+#define MUSTER_HOST "$host"
+#define MUSTER_EVERYONE "$everyone"
+
+/* channel is from 0 to 239. It never waits: with 16 MiB queued, it gives MUSTER_ERR_FULL. */
+int32_t muster_send(muster_client client, const char *to, int32_t channel, int32_t mode, const void *data, size_t size);
+
+typedef struct muster_link {
+  const char *route;
+  double rtt_ms, loss, silence_ms;
+  int64_t queued; /* bytes not yet acknowledged */
+} muster_link;
+
+int32_t muster_get_link(muster_client client, const char *to, muster_link *link);
+int32_t muster_set_link_options(muster_client client, const muster_link_options *options);
+
+/* ---- Hosting ---- */
+
+/* Inside save or report, adds bytes to what is saved. Without a call, the last save stays. */
+int32_t muster_write(muster_client client, const void *data, size_t size);
+/* Runs save and report at once. */
+int32_t muster_save_now(muster_client client);
+/* Says that the host will not poll for up to 60 seconds, or with 0 that it is
+ * done. It goes ahead of other requests, and takes effect without a poll. */
+muster_request muster_busy(muster_client client, double seconds);
+
+/* ---- JSON, for games without a parser ----
+ * A path is keys and indexes joined by slashes, such as "lobbies/0/data/map"; "~1"
+ * stands for a slash in a key and "~0" for a tilde. Those that take a buffer act as
+ * snprintf does: they end it with a zero, and return the whole length. */
+
+/* A string comes without its quotes, and anything else as JSON. */
+int32_t muster_json_get(const char *json, const char *path, char *buffer, size_t size);
+/* The length of the array or object at path. */
+int32_t muster_json_count(const char *json, const char *path);
+/* Writes text as a JSON string, so that what a player typed is safe in muster_call. */
+int32_t muster_json_quote(const char *text, char *buffer, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,174 @@
+/* checks SERVER PART runs one part of the C library's tests. */
+#include <math.h>
+
+#include "players.h"
+
+static char lobby[64], code[16];
+
+static void create(player *owner) {
+  muster_lobby state;
+  OK(owner, muster_create(owner->client, 4, NULL, NULL));
+  COPY(lobby, last.lobby_id);
+  CHECK(muster_get_lobby(owner->client, lobby, &state) == 0 && state.is_owner && state.capacity == 4);
+  COPY(code, state.code);
+}
+
+static void bad_handle(muster_client c) {
+  muster_event event;
+  muster_lobby state;
+  muster_member member;
+  muster_link link;
+  muster_link_options options = {0};
+  int64_t results[] = {
+      muster_close(c, 0), muster_poll(c, &event), muster_sign_in_guest(c, "a", NULL), muster_sign_in_remembered(c, "a"),
+      muster_call(c, "ping", NULL), muster_create(c, 0, NULL, NULL), muster_join(c, "l", NULL), muster_join_code(c, "l", NULL),
+      muster_leave(c, "l"), muster_chat(c, "l", "a"), muster_set_ready(c, "l", 1), muster_set_data(c, "l", "k", "v"),
+      muster_set_number(c, "l", "k", 1), muster_set_member_data(c, "l", "k", "v"), muster_invite(c, "l", "p"),
+      muster_kick(c, "l", "p", 0), muster_transfer(c, "l", "p"), muster_get_lobby(c, "l", &state),
+      muster_get_member(c, "l", 0, &member), muster_send(c, "p", 0, 0, "a", 1), muster_get_link(c, "p", &link),
+      muster_set_link_options(c, &options), muster_write(c, "a", 1), muster_save_now(c), muster_busy(c, 1),
+  };
+  for (size_t i = 0; i < sizeof results / sizeof *results; i++) CHECK(results[i] == MUSTER_ERR_HANDLE);
+  CHECK(!muster_player_id(c) && !muster_refresh_token(c) && !muster_pings(c) && !muster_lobby_id(c) && !muster_party_id(c));
+  CHECK(!muster_get_data(c, "l", "k") && !muster_get_member_data(c, "l", "p", "k"));
+}
+
+static void misuse(void) {
+  CHECK(muster_open(NULL) == MUSTER_ERR_ARGUMENT);
+  player *closed = open_player();
+  CHECK(muster_send(closed->client, MUSTER_HOST, 0, 0, "a", 1) == MUSTER_ERR_SIGNED_OUT);
+  CHECK(is(outcome(closed, muster_create(closed->client, 0, NULL, NULL)), "unauthorized"));
+  CHECK(muster_close(closed->client, 0) == 0);
+  muster_client handles[] = {0, -1, INT64_MAX, closed->client, closed->answered};
+  for (size_t i = 0; i < sizeof handles / sizeof *handles; i++) bad_handle(handles[i]);
+  CHECK(strstr(muster_strerror(MUSTER_ERR_HANDLE), "closed"));
+
+  player *ada = guest("Ada");
+  muster_client c = ada->client;
+  CHECK(muster_send(c, MUSTER_HOST, 0, 0, "a", 1) == MUSTER_ERR_NOT_FOUND);
+  create(ada);
+  muster_member member;
+  CHECK(muster_poll(c, NULL) == MUSTER_ERR_ARGUMENT && muster_get_lobby(c, lobby, NULL) == MUSTER_ERR_ARGUMENT);
+  CHECK(muster_get_member(c, lobby, -1, &member) == MUSTER_ERR_NOT_FOUND && muster_get_member(c, lobby, 1, &member) == MUSTER_ERR_NOT_FOUND);
+  CHECK(muster_send(c, MUSTER_HOST, 240, 0, "a", 1) == MUSTER_ERR_ARGUMENT && muster_send(c, MUSTER_HOST, 0, 3, "a", 1) == MUSTER_ERR_ARGUMENT);
+  CHECK(muster_send(c, MUSTER_HOST, 0, 0, NULL, 1) == MUSTER_ERR_ARGUMENT && muster_send(c, MUSTER_HOST, 0, 0, "a", SIZE_MAX) == MUSTER_ERR_TOO_LARGE);
+  CHECK(muster_send(c, "nobody", 0, 0, "a", 1) == MUSTER_ERR_NO_LINK && muster_send(c, NULL, 0, 0, "a", 1) == MUSTER_ERR_NO_LINK);
+  CHECK(muster_busy(c, NAN) == MUSTER_ERR_ARGUMENT && muster_write(c, "a", 1) == MUSTER_ERR_IN_CALLBACK);
+  CHECK(muster_set_link_options(c, &(muster_link_options){.route = "pigeon"}) == MUSTER_ERR_ARGUMENT);
+  CHECK(is(outcome(ada, muster_call(c, "lobby.update", "{broken")), "bad_request"));
+  CHECK(is(outcome(ada, muster_call(c, "lobby.update", "[]")), "bad_request"));
+  CHECK(is(outcome(ada, muster_call(c, NULL, NULL)), "bad_request"));
+  CHECK(is(outcome(ada, muster_set_number(c, lobby, "k", INFINITY)), "bad_request"));
+  CHECK(is(outcome(ada, muster_sign_in_guest(c, "Again", NULL)), "bad_request"));
+
+  muster_request accepted = 0, request;
+  while ((request = muster_call(c, "ping", "[]")) > 0) accepted = request;
+  CHECK(request == MUSTER_ERR_FULL);
+  outcome(ada, accepted);
+  OK(ada, muster_call(c, "ping", NULL));
+
+  server = "127.0.0.1:7780";
+  player *lost = open_player();
+  CHECK(is(outcome(lost, muster_sign_in_guest(lost->client, "Lost", NULL)), "bad_request") && strstr(last.text, "give a URL"));
+}
+
+static void json(void) {
+  const char *text = "{\"a/b\":[1,{\"n\":12345678901234567890,\"s\":\"h\\u00e9\"}]}";
+  char small[3], quoted[32];
+  CHECK(is(at(text, "a~1b/1/n"), "12345678901234567890") && is(at(text, "a~1b/1/s"), "hé"));
+  CHECK(muster_json_count(text, "a~1b") == 2 && muster_json_count(text, "a~1b/2") == MUSTER_ERR_NOT_FOUND);
+  CHECK(muster_json_get(text, "a~1b/1/s", small, sizeof small) == 3 && is(small, "h"));
+  CHECK(muster_json_get(text, "a~1b/1/s", NULL, 0) == 3 && muster_json_get("{", "", small, sizeof small) == MUSTER_ERR_ARGUMENT);
+  CHECK(muster_json_quote("\"}\n", quoted, sizeof quoted) > 0 && is(at(quoted, ""), "\"}\n"));
+}
+
+static void in_a_lobby(void) {
+  player *ada = guest("Ada"), *bob = guest("Böb");
+  create(ada);
+  muster_set_data(ada->client, lobby, "map", "docks");
+  OK(ada, muster_set_number(ada->client, lobby, "score", 25000000));
+  OK(bob, muster_call(bob->client, "lobby.search", "{\"filters\":[{\"key\":\"score\",\"op\":\">\",\"value\":1}]}"));
+  CHECK(is(at(last.json, "lobbies/0/id"), lobby));
+  CHECK(is(outcome(bob, muster_join_code(bob->client, "nope", NULL)), "lobby_not_found"));
+  OK(ada, muster_invite(ada->client, lobby, bob->id));
+  UNTIL(is(bob->events[MUSTER_INVITED].lobby_id, lobby));
+  OK(bob, muster_join_code(bob->client, code, NULL));
+  CHECK(bob->events[MUSTER_JOINED].count == 1 && is(muster_lobby_id(bob->client), lobby) && !muster_party_id(bob->client));
+  CHECK(is(muster_get_data(bob->client, lobby, "map"), "docks") && is(muster_get_data(bob->client, lobby, "score"), "25000000"));
+  UNTIL(is(ada->events[MUSTER_MEMBER_JOINED].name, "Böb"));
+
+  muster_set_member_data(bob->client, lobby, "ship", "red");
+  muster_set_ready(bob->client, lobby, 1);
+  muster_chat(bob->client, lobby, "héllo");
+  UNTIL(is(ada->events[MUSTER_CHAT].text, "héllo"));
+  muster_member member;
+  CHECK(muster_get_member(ada->client, lobby, 1, &member) == 0 && member.ready && !member.away && is(member.id, bob->id));
+  CHECK(is(muster_get_member_data(ada->client, lobby, bob->id, "ship"), "red"));
+  OK(ada, muster_set_data(ada->client, lobby, "map", NULL));
+  CHECK(!muster_get_data(ada->client, lobby, "map"));
+
+  const char *routes[] = {"websocket", "relay", "direct"};
+  for (int i = 0; i < 3; i++) {
+    muster_link link;
+    muster_link_options options = {.route = routes[i]};
+    CHECK(muster_set_link_options(ada->client, &options) == 0 && muster_set_link_options(bob->client, &options) == 0);
+    UNTIL(muster_get_link(bob->client, MUSTER_HOST, &link) == 0 && is(link.route, routes[i]) && link.rtt_ms > 0);
+    CHECK(muster_send(bob->client, MUSTER_HOST, 7, MUSTER_RELIABLE, routes[i], strlen(routes[i])) == 0);
+    UNTIL(is(ada->events[MUSTER_MESSAGE].text, routes[i]));
+    CHECK(is(ada->events[MUSTER_MESSAGE].player_id, bob->id));
+  }
+
+  OK(ada, muster_kick(ada->client, lobby, bob->id, 1));
+  UNTIL(is(bob->events[MUSTER_LEFT].text, "banned"));
+  CHECK(is(outcome(bob, muster_join(bob->client, lobby, NULL)), "banned"));
+  player *again = open_player();
+  OK(again, muster_sign_in_remembered(again->client, muster_refresh_token(bob->client)));
+  UNTIL(is(bob->events[MUSTER_DISCONNECTED].error, "replaced"));
+}
+
+static void migration(void) {
+  player *ada = guest("Ada"), *bob = guest("Bob");
+  COPY(ada->hand, "[aces]"), COPY(bob->hand, "[kings]");
+  create(ada);
+  OK(bob, muster_join(bob->client, lobby, NULL));
+  UNTIL(ada->hosting && bob->playing && strstr(ada->hands, "[kings]"));
+  OK(ada, muster_busy(ada->client, 0));
+
+  COPY(ada->world, "half time");
+  OK(ada, muster_transfer(ada->client, lobby, bob->id));
+  UNTIL(bob->hosting && ada->playing && !ada->hosting && strstr(bob->hands, "[aces]"));
+  CHECK(is(bob->world, "half time") && is(ada->events[MUSTER_OWNER_CHANGED].player_id, bob->id));
+
+  COPY(bob->world, "full time"), COPY(bob->hand, "[a flush]");
+  CHECK(muster_close(bob->client, 0) == 0);
+  UNTIL(ada->hosting);
+  CHECK(is(ada->world, "full time"));
+  bob = guest("Bob");
+  OK(bob, muster_join_code(bob->client, code, NULL));
+  UNTIL(bob->playing && is(bob->hand, "[a flush]") && strstr(ada->hands, "[a flush]"));
+
+  CHECK(muster_close(ada->client, 1) == 0);
+  UNTIL(bob->hosting);
+  CHECK(is(bob->events[MUSTER_OWNER_CHANGED].text, "unreachable"));
+}
+
+/* Ends with texts on loan. */
+static void leak(void) {
+  muster_client client = guest("Ada")->client;
+  for (int i = 0; i < 100; i++) muster_player_id(client);
+  exit(0);
+}
+
+int main(int argc, char **argv) {
+  const struct {
+    const char *name;
+    void (*run)(void);
+  } parts[] = {{"misuse", misuse}, {"json", json}, {"lobby", in_a_lobby}, {"migration", migration}, {"leak", leak}};
+  CHECK(argc == 3);
+  server = argv[1], game = argv[2], game_thread = thrd_current();
+  size_t i = 0;
+  while (!is(parts[i].name, game)) CHECK(++i < sizeof parts / sizeof *parts);
+  parts[i].run();
+  while (player_count > 0) muster_close(players[--player_count].client, 0);
+  return 0;
+}
