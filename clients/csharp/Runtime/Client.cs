@@ -1,0 +1,135 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Runtime.ExceptionServices;
+using System.Runtime.InteropServices;
+using System.Threading.Tasks;
+
+namespace Muster
+{
+    /// <summary>
+    /// One player, for life. It reconnects and refreshes its token by itself. Use it from
+    /// one thread, and call Poll there each frame: events are raised and tasks complete
+    /// only inside Poll, so never block on a task.
+    /// </summary>
+    public sealed partial class Client : IDisposable
+    {
+        readonly long handle;
+        readonly Migration migration;
+        GCHandle self;
+        readonly Dictionary<long, Action<Data, MusterException>> requests = new Dictionary<long, Action<Data, MusterException>>();
+        ExceptionDispatchInfo thrownInCallback;
+
+        /// <summary>Who has signed in, or null.</summary>
+        public Player Player { get; private set; }
+
+        /// <summary>Makes a client. It does not use the network until a sign-in.</summary>
+        public Client(Config config)
+        {
+            migration = config.Migration ?? new Migration();
+            self = GCHandle.Alloc(this);
+            using (Pin server = new Pin(config.Server), game = new Pin(config.Game), build = new Pin(config.Build), route = config.Links.PinRoute())
+            {
+                var native = new Native.Config
+                {
+                    Server = server.Address, Game = game.Address, Build = build.Address,
+                    CannotHost = config.CannotHost ? 1 : 0, Mobile = config.Mobile ? 1 : 0, NoLinks = config.NoLinks ? 1 : 0,
+                    Links = config.Links.ToNative(route), Migration = NativeMigration(),
+                };
+                handle = Native.Check(Native.muster_open(ref native));
+            }
+        }
+
+        /// <summary>Signs in as a guest: the same one for the same device secret, or else a new one.</summary>
+        public Task<Player> SignInGuestAsync(string name, string device = null) =>
+            SignedIn(Native.muster_sign_in_guest(handle, Native.Utf8(name), Native.Utf8(device)));
+
+        /// <summary>Signs in with the RefreshToken of an earlier run.</summary>
+        public Task<Player> SignInRememberedAsync(string refreshToken) =>
+            SignedIn(Native.muster_sign_in_remembered(handle, Native.Utf8(refreshToken)));
+
+        Task<Player> SignedIn(long request) => Await(request, reply => Player = new Player(reply.GetData("player")));
+
+        /// <summary>Changes at each SessionRenewed, and only the latest works.</summary>
+        public string RefreshToken => Native.Text(Native.muster_refresh_token(handle));
+
+        /// <summary>The round trip to each region, if the server has more than one.</summary>
+        public IReadOnlyDictionary<string, TimeSpan> Pings
+        {
+            get
+            {
+                var pings = Json.Read(Native.Text(Native.muster_pings(handle))) as Data ?? new Data();
+                return pings.Keys.ToDictionary(region => region, region => Milliseconds(pings.GetNumber(region)));
+            }
+        }
+
+        // TimeSpan.FromMilliseconds rounds to whole ones on Mono.
+        internal static TimeSpan Milliseconds(double count) => TimeSpan.FromTicks((long)(count * TimeSpan.TicksPerMillisecond));
+
+        /// <summary>Replaces Config.Links, for open links too.</summary>
+        public void SetLinkOptions(LinkOptions options)
+        {
+            using (Pin route = options.PinRoute())
+            {
+                Native.LinkOptions native = options.ToNative(route);
+                Native.Check(Native.muster_set_link_options(handle, ref native));
+            }
+        }
+
+        /// <summary>Sends any op of the protocol. Requests are carried out in order.</summary>
+        public Task<Data> CallAsync(string op, Data fields = null) => Call(op, fields, reply => reply);
+
+        internal long Handle => handle;
+
+        internal Task<T> Call<T>(string op, Data fields, Func<Data, T> read) =>
+            Await(Native.muster_call(handle, Native.Utf8(op), Native.Utf8(fields?.ToString())), read);
+
+        internal Task<T> Await<T>(long request, Func<Data, T> read)
+        {
+            var outcome = new TaskCompletionSource<T>();
+            try
+            {
+                requests[Native.Check(request)] = (reply, refusal) =>
+                {
+                    try { outcome.SetResult(refusal == null ? read(reply) : throw refusal); }
+                    catch (MusterException failure) { outcome.SetException(failure); }
+                };
+            }
+            catch (MusterException failure) { outcome.SetException(failure); }
+            return outcome.Task;
+        }
+
+        void Remember(Exception thrown) => thrownInCallback = thrownInCallback ?? ExceptionDispatchInfo.Capture(thrown);
+
+        /// <summary>
+        /// Raises the waiting events and completes tasks. It never waits. An exception from
+        /// a handler or a Migration callback comes out of it, and the next Poll carries on.
+        /// </summary>
+        public void Poll()
+        {
+            var polled = default(Native.Event);
+            while (self.IsAllocated && Native.Check(Native.muster_poll(handle, out polled)) > 0) Raise(polled);
+            ExceptionDispatchInfo thrown = thrownInCallback;
+            thrownInCallback = null;
+            thrown?.Throw();
+        }
+
+        /// <summary>Leaves the player's lobbies, which can take a few seconds, and frees the client.</summary>
+        public void Dispose() => Close(0);
+
+        /// <summary>Frees the client as a crash would: the seats stay for the grace period.</summary>
+        public void Disconnect() => Close(1);
+
+        void Close(int keepSeats)
+        {
+            if (!self.IsAllocated) return;
+            Native.Check(Native.muster_close(handle, keepSeats));
+            self.Free();
+            foreach (Lobby lobby in lobbies.Values) lobby.IsSeated = false;
+            lobbies.Clear();
+            var unanswered = requests.Values.ToList();
+            requests.Clear();
+            foreach (var settle in unanswered) settle(null, new MusterException("closed", "the client was disposed"));
+        }
+    }
+}

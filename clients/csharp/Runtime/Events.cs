@@ -1,0 +1,116 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Muster
+{
+    public sealed partial class Client
+    {
+        /// <summary>The player has a seat, by their own request or another's.</summary>
+        public event Action<Lobby> Joined;
+        /// <summary>The player's seat is gone: left, kicked, banned, timeout, closed, host_lost, admin, lost or disconnected.</summary>
+        public event Action<Lobby, string> Left;
+        public event Action<Lobby, Member> MemberJoined, MemberUpdated;
+        /// <summary>Another member's seat is gone. The reason is empty if that was learned after a reconnection.</summary>
+        public event Action<Lobby, Member, string> MemberLeft;
+        /// <summary>The lobby's data or settings have changed.</summary>
+        public event Action<Lobby> LobbyUpdated;
+        /// <summary>Another member hosts now, for this reason.</summary>
+        public event Action<Lobby, string> OwnerChanged;
+        public event Action<Lobby, Player, string> ChatReceived;
+        public event Action<Player, LobbyState> Invited;
+        /// <summary>The operator's words to all players.</summary>
+        public event Action<string> Announced;
+        public event Action<Message> MessageReceived;
+        /// <summary>The link to this player has moved. Nothing was lost.</summary>
+        public event Action<string, Route> RouteChanged;
+        /// <summary>This player's game has started afresh in the same seat.</summary>
+        public event Action<string> LinkRestarted;
+        /// <summary>Escrow refused what Migration's Save or Report gave.</summary>
+        public event Action<MusterException> SaveFailed;
+        /// <summary>The coordinator is out of reach. Direct and relayed links carry on.</summary>
+        public event Action<MusterException> Reconnecting;
+        public event Action Reconnected;
+        /// <summary>RefreshToken has changed.</summary>
+        public event Action SessionRenewed;
+        /// <summary>This many events, such as chat, were dropped because too many were waiting.</summary>
+        public event Action<int> Overflowed;
+        /// <summary>The server has sent the player away for good.</summary>
+        public event Action<MusterException> Disconnected;
+
+        // From each one's Joined to its Left.
+        readonly Dictionary<string, Lobby> lobbies = new Dictionary<string, Lobby>();
+
+        /// <summary>The player's game lobby, or null.</summary>
+        public Lobby Lobby => lobbies.Values.FirstOrDefault(lobby => !lobby.State.IsParty);
+        /// <summary>The player's party, or null.</summary>
+        public Lobby Party => lobbies.Values.FirstOrDefault(lobby => lobby.State.IsParty);
+
+        // All is copied out of the event before a handler can poll or dispose.
+        void Raise(Native.Event e)
+        {
+            string lobbyId = Native.Text(e.LobbyId), playerId = Native.Text(e.PlayerId), text = Native.Text(e.Text);
+            if (e.Kind == Native.Kind.Message)
+            {
+                MessageReceived?.Invoke(new Message(playerId, (byte)e.Channel, (Mode)e.Mode, Native.Bytes(e.Data, e.Size)));
+                return;
+            }
+            object json = Json.Read(Native.Text(e.Json));
+            Data data = json as Data ?? new Data();
+            string code = Native.Text(e.Error);
+            var error = code == "" ? null : new MusterException(code, text) { RetryAfter = Milliseconds(data.GetNumber("retry_after_ms")) };
+            var player = new Player(playerId, Native.Text(e.Name));
+            lobbies.TryGetValue(lobbyId, out Lobby lobby);
+            switch (e.Kind)
+            {
+                case Native.Kind.Result:
+                    Action<Data, MusterException> settle = requests[e.Request];
+                    requests.Remove(e.Request);
+                    settle(data, error);
+                    break;
+                case Native.Kind.Joined:
+                    lobby = lobbies[lobbyId] = new Lobby(this, playerId, data);
+                    Joined?.Invoke(lobby);
+                    break;
+                case Native.Kind.Left:
+                    lobbies.Remove(lobbyId);
+                    lobby.IsSeated = false;
+                    Left?.Invoke(lobby, text);
+                    break;
+                case Native.Kind.MemberJoined:
+                    Member joined = lobby.State.Put(data);
+                    MemberJoined?.Invoke(lobby, joined);
+                    break;
+                case Native.Kind.MemberUpdated:
+                    Member updated = lobby.State.Put(data);
+                    MemberUpdated?.Invoke(lobby, updated);
+                    break;
+                case Native.Kind.MemberLeft:
+                    lobby.State.Remove(playerId);
+                    MemberLeft?.Invoke(lobby, new Member(data), text);
+                    break;
+                case Native.Kind.LobbyUpdated:
+                    lobby.State = new LobbyState(data);
+                    LobbyUpdated?.Invoke(lobby);
+                    break;
+                case Native.Kind.OwnerChanged:
+                    lobby.State.OwnerId = playerId;
+                    OwnerChanged?.Invoke(lobby, text);
+                    break;
+                case Native.Kind.Chat: ChatReceived?.Invoke(lobby, player, text); break;
+                case Native.Kind.Invited: Invited?.Invoke(player, new LobbyState(data)); break;
+                case Native.Kind.Announcement: Announced?.Invoke(text); break;
+                case Native.Kind.RouteChanged: RouteChanged?.Invoke(playerId, Named<Route>(text)); break;
+                case Native.Kind.LinkRestarted: LinkRestarted?.Invoke(playerId); break;
+                case Native.Kind.SaveFailed: SaveFailed?.Invoke(error); break;
+                case Native.Kind.Reconnecting: Reconnecting?.Invoke(error); break;
+                case Native.Kind.Reconnected: Reconnected?.Invoke(); break;
+                case Native.Kind.SessionRenewed: SessionRenewed?.Invoke(); break;
+                case Native.Kind.Overflowed: Overflowed?.Invoke((int)(long)json); break;
+                case Native.Kind.Disconnected: Disconnected?.Invoke(error); break;
+            }
+        }
+
+        internal static T Named<T>(string name) where T : struct => Enum.TryParse(name.Replace("_", ""), true, out T value) ? value : default(T);
+    }
+}

@@ -1,0 +1,81 @@
+using System;
+using System.Threading.Tasks;
+
+namespace Muster
+{
+    /// <summary>What a message is promised.</summary>
+    public enum Mode
+    {
+        /// <summary>Up to 8 MiB, once, and in order within its channel.</summary>
+        Reliable,
+        /// <summary>Up to 16,000 bytes, at most once.</summary>
+        Unreliable,
+        /// <summary>Unreliable, and never after a later one of its channel.</summary>
+        Ordered,
+    }
+
+    /// <summary>Game data from a member of the player's game lobby.</summary>
+    public struct Message
+    {
+        /// <summary>A player's id, which cannot be forged.</summary>
+        public readonly string From;
+        public readonly byte Channel;
+        public readonly Mode Mode;
+        /// <summary>Yours to keep.</summary>
+        public readonly byte[] Data;
+
+        internal Message(string from, byte channel, Mode mode, byte[] data) { From = from; Channel = channel; Mode = mode; Data = data; }
+    }
+
+    /// <summary>How the link to a member is doing.</summary>
+    public struct Link
+    {
+        public Route Route;
+        public TimeSpan RoundTrip, Silence;
+        public double Loss;
+        /// <summary>The bytes of reliable messages that are not yet acknowledged.</summary>
+        public long Queued;
+    }
+
+    public sealed partial class Lobby
+    {
+        /// <summary>In place of a player's id: whoever owns the lobby now.</summary>
+        public const string Host = "$host";
+        /// <summary>In place of a player's id: every other member that the player has a link to.</summary>
+        public const string Everyone = "$everyone";
+
+        // The library's links are those of whichever game lobby the player is in.
+        long Game => IsSeated && !State.IsParty ? client.Handle : throw new MusterException("no_link", "only a game lobby that the player is in has links");
+
+        /// <summary>Sends a copy of data on a channel from 0 to 239. It never waits: with 16 MiB queued it throws.</summary>
+        public void Send(string to, byte[] data, Mode mode = Mode.Reliable, byte channel = 0) => Send(to, new ArraySegment<byte>(data), mode, channel);
+
+        public void Send(string to, ArraySegment<byte> data, Mode mode = Mode.Reliable, byte channel = 0)
+        {
+            using (var pin = new Pin(data.Array))
+            {
+                Native.Check(Native.muster_send(Game, Native.Utf8(to), channel, (int)mode, pin.Address + data.Offset, (UIntPtr)(uint)data.Count));
+            }
+        }
+
+        /// <summary>The link to a player's id or to Host, or null if there is none.</summary>
+        public Link? LinkTo(string to)
+        {
+            if (!IsSeated || State.IsParty || Native.muster_get_link(Game, Native.Utf8(to), out Native.Link link) < 0) return null;
+            return new Link
+            {
+                Route = Client.Named<Route>(Native.Text(link.Route)), RoundTrip = Client.Milliseconds(link.RttMs),
+                Silence = Client.Milliseconds(link.SilenceMs), Loss = link.Loss, Queued = link.Queued,
+            };
+        }
+
+        /// <summary>Runs Migration's Save and Report at once, for a moment that must not be lost.</summary>
+        public void SaveNow() => Native.Check(Native.muster_save_now(Game));
+
+        /// <summary>
+        /// Says that the host will not poll for up to a minute, or with zero that it is done.
+        /// It takes effect without being awaited.
+        /// </summary>
+        public Task BusyAsync(TimeSpan time) => client.Await(Native.muster_busy(Game, time.TotalSeconds), reply => reply);
+    }
+}

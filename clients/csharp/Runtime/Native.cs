@@ -1,0 +1,132 @@
+// The wrapper over Muster's C library. It uses only C# 7 and .NET Standard 2.0, and
+// no reflection, so that it suits Unity's Mono and IL2CPP. This file mirrors muster.h.
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Muster
+{
+    internal static class Native
+    {
+        const string Library = "muster";
+        const CallingConvention C = CallingConvention.Cdecl;
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct LinkOptions
+        {
+            public IntPtr Route;
+            public int LagMs, JitterMs;
+            public double Loss;
+            public int NoPortMapping;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Report
+        {
+            public IntPtr PlayerId, Data;
+            public UIntPtr Size;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Migration
+        {
+            public IntPtr User, Save, Report, Pause, Load, Resume, Admit, Restore;
+            public int SaveEveryMs;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Config
+        {
+            public IntPtr Server, Game, Build;
+            public int CannotHost, Mobile, NoLinks;
+            public LinkOptions Links;
+            public Migration Migration;
+        }
+
+        public enum Kind
+        {
+            Result = 1, Message, Joined, Left, MemberJoined, MemberUpdated, MemberLeft, LobbyUpdated, OwnerChanged, Chat,
+            Invited, Announcement, RouteChanged, LinkRestarted, SaveFailed, Reconnecting, Reconnected, SessionRenewed,
+            Overflowed, Disconnected,
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Event
+        {
+            public Kind Kind;
+            public int Channel, Mode;
+            public long Request;
+            public IntPtr LobbyId, PlayerId, Name, Text, Json, Error, Data;
+            public UIntPtr Size;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Lobby
+        {
+            public IntPtr Id, Code, OwnerId, Json;
+            public int Capacity, MemberCount, IsOwner;
+            public uint Term;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Link
+        {
+            public IntPtr Route;
+            public double RttMs, Loss, SilenceMs;
+            public long Queued;
+        }
+
+        [DllImport(Library, CallingConvention = C)] public static extern IntPtr muster_strerror(long error);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_open(ref Config config);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_close(long client, int keepSeats);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_sign_in_guest(long client, byte[] name, byte[] device);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_sign_in_remembered(long client, byte[] refreshToken);
+        [DllImport(Library, CallingConvention = C)] public static extern IntPtr muster_refresh_token(long client);
+        [DllImport(Library, CallingConvention = C)] public static extern IntPtr muster_pings(long client);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_poll(long client, out Event polled);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_call(long client, byte[] op, byte[] fields);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_get_lobby(long client, byte[] lobbyId, out Lobby lobby);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_send(long client, byte[] to, int channel, int mode, IntPtr data, UIntPtr size);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_get_link(long client, byte[] to, out Link link);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_set_link_options(long client, ref LinkOptions options);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_write(long client, byte[] data, UIntPtr size);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_save_now(long client);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_busy(long client, double seconds);
+
+        public static byte[] Utf8(string text) => Encoding.UTF8.GetBytes(text + "\0");
+
+        public static string Text(IntPtr text)
+        {
+            int length = 0;
+            while (text != IntPtr.Zero && Marshal.ReadByte(text, length) != 0) length++;
+            return length == 0 ? "" : Encoding.UTF8.GetString(Bytes(text, (UIntPtr)(uint)length));
+        }
+
+        public static byte[] Bytes(IntPtr data, UIntPtr size)
+        {
+            var copy = new byte[(int)size.ToUInt32()];
+            Marshal.Copy(data, copy, 0, copy.Length);
+            return copy;
+        }
+
+        // By the negative of a muster_error.
+        static readonly string[] Codes = { "", "closed", "bad_request", "unauthorized", "not_member", "no_link", "too_large", "full", "in_callback" };
+
+        public static long Check(long status)
+        {
+            if (status >= 0) return status;
+            throw new MusterException(-status < Codes.Length ? Codes[-status] : "unavailable", Text(muster_strerror(status)));
+        }
+    }
+
+    /// <summary>Keeps an array still while native code reads it.</summary>
+    internal struct Pin : IDisposable
+    {
+        GCHandle handle;
+
+        public Pin(byte[] bytes) { handle = GCHandle.Alloc(bytes, GCHandleType.Pinned); }
+        public Pin(string text) : this(Native.Utf8(text)) { }
+        public IntPtr Address => handle.AddrOfPinnedObject();
+        public void Dispose() => handle.Free();
+    }
+}
