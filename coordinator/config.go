@@ -27,7 +27,9 @@ type Config struct {
 	// Games lists the games that have settings of their own.
 	Games []Game
 	// Grace is how long a dropped player keeps a seat unless the lobby says: 30 s.
-	Grace         time.Duration
+	Grace time.Duration
+	// ServerSilence is how long a game server stays listed without a keep-alive: 30 s.
+	ServerSilence time.Duration
 	RateLimitsOff bool
 	// PlayerBandwidth is the bytes a second that one player may have passed on
 	// over the WebSocket: 1 MiB, or no limit if rate limits are off.
@@ -61,6 +63,7 @@ func (b Budgets) WithDefaults() Budgets {
 func (c Config) withDefaults() Config {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	c.Grace = cmp.Or(c.Grace, 30*time.Second)
+	c.ServerSilence = cmp.Or(c.ServerSilence, 30*time.Second)
 	c.Budgets = c.Budgets.WithDefaults()
 	if !c.RateLimitsOff {
 		c.PlayerBandwidth = cmp.Or(c.PlayerBandwidth, 1<<20)

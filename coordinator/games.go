@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/lobby/match"
@@ -29,6 +30,7 @@ func (s *Server) game(id string) Game {
 
 // admit returns the build that stands for this one and all compatible with it.
 func (g Game) admit(build string) (string, error) {
+	build = strings.TrimSpace(build)
 	if len(build) > maxBuild {
 		return "", protocol.Errorf(protocol.BadRequest, "build is %d bytes; keep it to %d", len(build), maxBuild)
 	}

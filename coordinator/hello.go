@@ -65,6 +65,7 @@ func (c *call) hello(sock *socket.Socket, frame []byte) (json.RawMessage, error)
 	if !slices.Contains([]string{protocol.Desktop, protocol.Browser, protocol.Mobile}, platform) {
 		return nil, protocol.Errorf(protocol.BadRequest, "platform is %.40q; use desktop, browser or mobile", platform)
 	}
+	revocations := s.revocations.Load()
 	who, err := s.cfg.Auth.Authenticate(s.hub.Context(), hello.Token)
 	if err != nil {
 		return nil, err
@@ -77,6 +78,9 @@ func (c *call) hello(sock *socket.Socket, frame []byte) (json.RawMessage, error)
 	sock.Cork()
 	var seats []hub.Seat
 	if c.Client, seats, err = s.hub.Connect(who.Game, who.SessionID, hub.Player{Player: player, Build: build}, sock); err != nil {
+		return nil, err
+	}
+	if err := s.recheck(hello.Token, revocations); err != nil {
 		return nil, err
 	}
 	welcome := protocol.Welcome{Protocol: protocol.Version, Player: protocol.Player{ID: player.ID, Name: player.Name}, Lobbies: []protocol.Lobby{}}

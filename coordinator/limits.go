@@ -109,7 +109,7 @@ func (c *call) guess(attempt func() (any, error)) (any, error) {
 		window time.Duration
 	}{
 		{"guess/player/" + c.Game + "/" + c.Player.ID, 10, time.Minute},
-		{"guess/address/" + c.network.String(), 300, 10 * time.Minute},
+		{"guess/address/" + api.Network(c.address).String(), 300, 10 * time.Minute},
 	}
 	for _, counter := range counters {
 		wrong, left, err := s.cfg.Store.Count(s.hub.Context(), counter.name, 0, counter.window)

@@ -54,7 +54,7 @@ func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
 			candidates = append(candidates, string(newest))
 		}
 		for _, id := range candidates {
-			if state := tx.Lobby(id); fits(state) && state.Joinable && state.WhyLeft(me.ID) != lobby.Kicked {
+			if state := tx.Lobby(id); fits(state) && state.Joinable && state.WhyLeft(me.ID) != lobby.Kicked && len(s.social.deafTo(tx, me.ID, state)) == 0 {
 				state, err := tx.Apply(id, lobby.Join{Entrant: entrant(me, req.MemberData), Build: me.Build})
 				if err == nil || isBadInput(err) {
 					return joined(state, err)

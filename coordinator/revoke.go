@@ -11,29 +11,69 @@ import (
 	"github.com/muster-net/muster/coordinator/protocol"
 )
 
-// revoke ends the connection of a player whose access has been taken away.
-func (s *Server) revoke(_ context.Context, r auth.Revocation) {
-	var err error
-	switch r.Reason {
-	case auth.Banned:
-		_, err = s.hub.Expel(r.Game, r.PlayerID, protocol.CloseBanned, "you are banned from this game")
-	case auth.Deleted:
-		_, err = s.hub.Expel(r.Game, r.PlayerID, protocol.CloseUnauthorized, "this account has been deleted")
-		err = errors.Join(err, s.matchmaker.Forget(r.Game, r.PlayerID))
-	default:
-		s.hub.Broadcast("signed_out", hub.Encode(r))
-	}
-	if err != nil && !errors.Is(err, context.Canceled) {
-		s.log.Warn("cannot close a revoked player's connection", "game", r.Game, "player", r.PlayerID, "error", err)
-	}
+const kindRevoked = "revoked"
+
+// farewells is how a connection ends for each way of losing access.
+var farewells = map[auth.Reason]struct {
+	code int
+	text string
+}{
+	auth.Banned:    {protocol.CloseBanned, "you are banned from this game"},
+	auth.Deleted:   {protocol.CloseUnauthorized, "this account has been deleted"},
+	auth.SignedOut: {protocol.CloseUnauthorized, "this session has been signed out"},
 }
 
-func (s *Server) signOut(body []byte) {
+func (s *Server) serveRevocations() {
+	s.cfg.Auth.OnRevoke(s.revoke)
+	s.hub.Handle(kindRevoked, s.closeRevoked)
+	s.hub.OnResync(func() { s.hub.Go(s.closeBanned) })
+}
+
+// revoke ends the connection of a player whose access has been taken away. One
+// who cannot come back loses their seats and listed servers too.
+func (s *Server) revoke(_ context.Context, r auth.Revocation) {
+	if farewell := farewells[r.Reason]; r.Reason != auth.SignedOut {
+		_, err := s.hub.Expel(r.Game, r.PlayerID, farewell.code, farewell.text)
+		if r.Reason == auth.Deleted {
+			err = errors.Join(err, s.social.forget(r.Game, r.PlayerID), s.matchmaker.Forget(r.Game, r.PlayerID))
+		}
+		s.warn("cannot remove a revoked player", err)
+		s.servers.removeOwned(r.Game, r.PlayerID)
+	}
+	s.hub.Broadcast(kindRevoked, hub.Encode(r))
+}
+
+func (s *Server) closeRevoked(body []byte) {
 	var r auth.Revocation
 	if json.Unmarshal(body, &r) != nil {
 		return
 	}
-	if c := s.hub.Client(r.Game, r.PlayerID); c != nil && (len(r.SessionIDs) == 0 || slices.Contains(r.SessionIDs, c.Login)) {
-		c.Socket.Close(protocol.CloseUnauthorized, "this session has been signed out")
+	s.revocations.Add(1)
+	farewell, known := farewells[r.Reason]
+	if c := s.hub.Client(r.Game, r.PlayerID); known && c != nil && (len(r.SessionIDs) == 0 || slices.Contains(r.SessionIDs, c.Login)) {
+		c.Socket.Close(farewell.code, farewell.text)
+	}
+}
+
+// recheck follows a hello's Connect. A revocation heard of since its token was
+// checked found no connection to close, so the token is checked again.
+func (s *Server) recheck(token string, revocations uint64) error {
+	if s.revocations.Load() == revocations {
+		return nil
+	}
+	_, err := s.cfg.Auth.Authenticate(s.hub.Context(), token)
+	return err
+}
+
+// closeBanned catches up with the bans that this node may not have heard of.
+func (s *Server) closeBanned() {
+	for _, c := range s.hub.Clients() {
+		profile, err := s.cfg.Auth.Profile(s.hub.Context(), c.Game, c.Player.ID)
+		if err != nil && !errors.Is(err, protocol.NotFound) {
+			return
+		}
+		if profile.Ban != nil {
+			s.revoke(s.hub.Context(), auth.Revocation{Game: c.Game, PlayerID: c.Player.ID, Reason: auth.Banned})
+		}
 	}
 }

@@ -31,10 +31,13 @@ type Server struct {
 	mux            *http.ServeMux
 	addresses      *addressLimits
 	escrowInFlight atomic.Int64
+	// revocations counts those heard of, so that a hello can tell if one crossed it.
+	revocations atomic.Uint64
 
 	relays     *relays
 	social     *social
 	matchmaker *queues.Matchmaker
+	servers    *servers
 	operator   *Operator
 
 	mu sync.Mutex // guards sockets, and their joining serving

@@ -18,7 +18,7 @@ import (
 type call struct {
 	*hub.Client
 	server  *Server
-	network netip.Prefix
+	address netip.Addr
 	// key is the idempotency key of the request under way.
 	key string
 	// The limiters are made when first needed.
@@ -52,8 +52,7 @@ func (s *Server) serveSessions() {
 		return nil, protocol.Errorf(protocol.BadRequest, "this connection has said hello already; open another to change player")
 	})
 	handle(s, "ping", func(*call, struct{}) (any, error) { return protocol.Pong{Time: time.Now().UTC()}, nil })
-	s.cfg.Auth.OnRevoke(s.revoke)
-	s.hub.Handle("signed_out", s.signOut)
+	s.serveRevocations()
 }
 
 func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
@@ -86,7 +85,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Unlock()
 
-	c := &call{server: s, network: api.Network(api.Address(r.Context()))}
+	c := &call{server: s, address: api.Address(r.Context())}
 	c.greet(sock, full)
 	// A new goroutine has a small stack, and lets net/http free its buffers.
 	go c.serve(sock)

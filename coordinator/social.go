@@ -1,26 +1,160 @@
 package coordinator
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/api"
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/lobby"
+	"github.com/muster-net/muster/metrics"
 )
 
-// social is what lobbies need to know of friends, blocks and invitations.
-type social struct{}
+// social keeps friends, blocks, presence and invitations. This file has their
+// records, and what lobbies and matchmaking need to know of them.
+type social struct {
+	*Server
+	counts *metrics.Social
 
-func (s *Server) serveSocial() { s.social = &social{} }
+	movedMu sync.Mutex
+	// moved is the players, by game, whose presence may have changed. It is emptied
+	// ten times a second, so the players on all nodes bound it.
+	moved map[string]map[string]bool
+}
+
+func (s *Server) serveSocial() {
+	s.social = &social{Server: s, counts: metrics.NewSocial(s.cfg.Metrics)}
+	s.social.serveFriends()
+	s.social.servePresence()
+	s.social.serveInvitations()
+	s.serveServers()
+	s.serveTickets()
+}
+
+// formatOne is the version in a stored record. A later one is refused, not misread.
+type formatOne struct{}
+
+func (formatOne) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
+
+func (*formatOne) UnmarshalJSON(text []byte) error {
+	if string(text) != "1" {
+		return fmt.Errorf("its format is %.20s; run the newer Muster that wrote it", text)
+	}
+	return nil
+}
+
+// loadOrZero reads a record into a T of the caller's own, which is empty if it is absent.
+func loadOrZero[T any](tx *hub.Tx, key store.Key) *T {
+	if value := hub.Load[T](tx, key); value != nil {
+		return value
+	}
+	return new(T)
+}
+
+// circle is a player's friends and requests, as ids from the oldest.
+type circle struct {
+	Format   formatOne `json:"format"`
+	Friends  []string  `json:"friends,omitempty"`
+	Incoming []string  `json:"incoming,omitempty"`
+	Outgoing []string  `json:"outgoing,omitempty"`
+	// Missing is when the player was first found to have no account.
+	Missing time.Time `json:"missing,omitzero"`
+}
+
+// blocks is a record of its own, which most players lack, because every line of
+// chat reads each member's.
+type blocks struct {
+	Format  formatOne `json:"format"`
+	Players []string  `json:"players"`
+}
+
+func circleKey(player string) store.Key { return store.Key{Kind: "circle", ID: player} }
+func blocksKey(player string) store.Key { return store.Key{Kind: "blocks", ID: player} }
+
+func keysOf(key func(string) store.Key, players []string) []store.Key {
+	keys := make([]store.Key, len(players))
+	for i, player := range players {
+		keys[i] = key(player)
+	}
+	return keys
+}
 
 // befriended reports whether state, which may be nil, is a friends lobby that holds a friend of the player.
-func (*social) befriended(*hub.Tx, string, *lobby.State) bool { return false }
+func (*social) befriended(tx *hub.Tx, player string, state *lobby.State) bool {
+	return state != nil && state.Visibility == lobby.Friends &&
+		slices.ContainsFunc(loadOrZero[circle](tx, circleKey(player)).Friends, func(id string) bool { return state.Member(id) != nil })
+}
 
-// deafTo lists the members of state, which may be nil, who must not get the player's chat.
-func (*social) deafTo(*hub.Tx, string, *lobby.State) []string { return nil }
+// blockedBy lists those whom a player has blocked.
+func (*social) blockedBy(tx *hub.Tx, player string) []string {
+	if b := hub.Load[blocks](tx, blocksKey(player)); b != nil {
+		return b.Players
+	}
+	return nil
+}
 
 // blocked reports whether either player has blocked the other.
-func (*social) blocked(*hub.Tx, string, string) bool { return false }
+func (s *social) blocked(tx *hub.Tx, a, b string) bool {
+	tx.Prefetch(blocksKey(a), blocksKey(b))
+	return slices.Contains(s.blockedBy(tx, a), b) || slices.Contains(s.blockedBy(tx, b), a)
+}
 
-// redeemInvitation returns the lobby that an invitation token opens.
-func (*social) redeemInvitation(*call, string) (string, error) {
-	return "", protocol.Errorf(protocol.LobbyNotFound, "no open lobby has that invitation")
+// deafTo lists the members of state, which may be nil, who have blocked the
+// player or been blocked by them.
+func (s *social) deafTo(tx *hub.Tx, player string, state *lobby.State) (deaf []string) {
+	if state == nil {
+		return nil
+	}
+	members := hub.MemberIDs(state)
+	tx.Prefetch(keysOf(blocksKey, append(members, player))...)
+	mine := s.blockedBy(tx, player)
+	for _, member := range members {
+		if slices.Contains(mine, member) || slices.Contains(s.blockedBy(tx, member), player) {
+			deaf = append(deaf, member)
+		}
+	}
+	return deaf
+}
+
+// ration allows something most times a minute, on all nodes together. counter
+// says what it is counted by, and what names it in the refusal.
+func (s *Server) ration(what, counter string, most int64) error {
+	if s.cfg.RateLimitsOff {
+		return nil
+	}
+	used, left, err := s.cfg.Store.Count(s.hub.Context(), counter, 1, time.Minute)
+	if err == nil && used > most {
+		return api.RateLimited(what, left)
+	}
+	return err
+}
+
+// counter names the player's count of something, for ration.
+func (c *call) counter(kind string) string { return kind + "/" + c.Game + "/" + c.Player.ID }
+
+// warn logs a failure of work in the background, unless an outage or a shutdown explains it.
+func (s *Server) warn(message string, err error) {
+	if err != nil && s.hub.Context().Err() == nil && !errors.Is(err, store.ErrUnavailable) && !errors.Is(err, protocol.Unavailable) {
+		s.log.Warn(message, "error", err)
+	}
+}
+
+// everyGame runs work for each game that has records.
+func (s *Server) everyGame(work func(game string) error) error {
+	games, err := s.cfg.Store.Games(s.hub.Context())
+	for _, game := range games {
+		if game != store.Server {
+			err = errors.Join(err, work(game))
+		}
+	}
+	return err
+}
+
+func except(ids []string, id string) []string {
+	return slices.DeleteFunc(ids, func(other string) bool { return other == id })
 }

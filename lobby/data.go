@@ -16,6 +16,12 @@ func (d *Data) UnmarshalJSON(text []byte) error {
 	return decoder.Decode((*map[string]any)(d))
 }
 
+// Within returns d with a patch applied, if that takes at most limit bytes.
+func (d Data) Within(limit int, patch Data) (Data, error) {
+	next, err := d.patched("data", patch)
+	return next, firstError(err, checkRoom("data", limit, next))
+}
+
 // patched returns d with a patch applied. field names the patch in an error.
 func (d Data) patched(field string, patch Data) (Data, error) {
 	if len(patch) == 0 {

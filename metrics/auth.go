@@ -29,7 +29,7 @@ func NewAuth(reg prometheus.Registerer) *Auth {
 			Name: "muster_password_hashes_waiting", Help: "Passwords being hashed or waiting their turn.",
 		}),
 	}
-	for _, method := range []string{"guest", "password", "steam", "oidc", "custom", "refresh"} {
+	for _, method := range []string{"guest", "password", "steam", "oidc", "custom", "server", "refresh"} {
 		for _, result := range []string{"ok", "refused", "rate_limited", "unavailable"} {
 			m.SignIns.WithLabelValues(method, result)
 		}

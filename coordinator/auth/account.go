@@ -37,6 +37,8 @@ type account struct {
 	// Password is the Argon2id hash, in PHC form.
 	Password string `json:"password,omitempty"`
 	Ban      *Ban   `json:"ban,omitempty"`
+	// ServerKey is the fingerprint of the key that a game server signed in with.
+	ServerKey string `json:"server_key,omitempty"`
 	// Deleted marks what is left of an account until its last token has expired.
 	Deleted bool `json:"deleted,omitempty"`
 

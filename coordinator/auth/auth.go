@@ -77,6 +77,8 @@ type Profile struct {
 	SeenAt   time.Time `json:"seen_at"`
 	Sessions int       `json:"sessions"`
 	Ban      *Ban      `json:"ban,omitempty"`
+	// Server marks a game server whose key is still one of the studio's.
+	Server bool `json:"server,omitempty"`
 }
 
 // Attributes is what a studio's backend vouches for about a player.

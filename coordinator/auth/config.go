@@ -38,6 +38,8 @@ type SignIn struct {
 	Steam   *Steam   `yaml:"steam,omitempty"`
 	OIDC    []OIDC   `yaml:"oidc,omitempty"`
 	Custom  *Custom  `yaml:"custom,omitempty"`
+	// Server is for game servers, whatever Methods says.
+	Server *ServerKeys `yaml:"server,omitempty"`
 }
 
 const day = 24 * time.Hour

@@ -16,10 +16,13 @@ import (
 
 const maxFound = 50
 
-func (a *account) profile() Profile {
+func (l *Local) profile(game string, a *account) Profile {
 	p := Profile{Account: a.view(), SeenAt: a.Seen.UTC().Truncate(time.Second), Sessions: len(a.Sessions)}
 	if a.Ban.holds(time.Now()) {
 		p.Ban = a.Ban
+	}
+	if g := l.games[game]; g != nil {
+		p.Server = slices.Contains(g.serverKeys, a.ServerKey)
 	}
 	return p
 }
@@ -30,7 +33,7 @@ func (l *Local) Profile(ctx context.Context, game, playerID string) (Profile, er
 	if err != nil {
 		return Profile{}, err
 	}
-	return a.profile(), nil
+	return l.profile(game, a), nil
 }
 
 // Find implements Admin.
@@ -43,7 +46,7 @@ func (l *Local) Find(ctx context.Context, game, query string) ([]Profile, error)
 	found := []Profile{}
 	add := func(a *account) {
 		if a != nil && !a.Deleted && !slices.ContainsFunc(found, func(p Profile) bool { return p.Player.ID == a.ID }) {
-			found = append(found, a.profile())
+			found = append(found, l.profile(game, a))
 		}
 	}
 	exact := []login{{protocol.Login{Method: protocol.MethodSteam}, query}, {protocol.Login{Method: protocol.MethodCustom}, query}}

@@ -44,6 +44,8 @@ type identified struct {
 type game struct {
 	methods   []string
 	providers map[string]provider
+	// serverKeys holds fingerprints.
+	serverKeys []string
 }
 
 var unlistedGame = &game{methods: []string{protocol.MethodGuest, protocol.MethodPassword}}
@@ -68,6 +70,10 @@ func newGame(id string, settings SignIn, log *slog.Logger) (*game, error) {
 			return nil, fmt.Errorf("sign_in.%s: %w", p.method, err)
 		}
 		g.methods = append(g.methods, p.method)
+	}
+	var err error
+	if g.serverKeys, err = settings.Server.open(); err != nil {
+		return nil, fmt.Errorf("sign_in.server: %w", err)
 	}
 	var chosen []string
 	for _, method := range settings.Methods {

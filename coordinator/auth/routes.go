@@ -15,6 +15,7 @@ const jwksPath = "/.well-known/jwks.json"
 func (l *Local) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/auth/guest", open(l, counted(l, protocol.MethodGuest, l.guest)))
+	mux.Handle("POST /v1/auth/server", open(l, counted(l, "server", l.server)))
 	mux.Handle("POST /v1/auth/register", open(l, counted(l, protocol.MethodPassword, l.register)))
 	mux.Handle("POST /v1/auth/login", open(l, counted(l, protocol.MethodPassword, l.login)))
 	for _, method := range []string{protocol.MethodSteam, protocol.MethodOIDC, protocol.MethodCustom} {

@@ -3,7 +3,6 @@ package auth
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 
 	"github.com/muster-net/muster/coordinator/protocol"
@@ -74,9 +73,13 @@ func (l *Local) guest(ctx context.Context, request protocol.GuestSignIn) (protoc
 		if device == "" {
 			return newAccount(newID(), "", e.now), nil
 		}
-		hash := sha256.Sum256([]byte(request.Game + "\x00" + device))
-		return e.ownerOrNew(login{protocol.Login{Method: protocol.MethodGuest}, hex.EncodeToString(hash[:16])}, "")
+		return e.guest(request.Game, device)
 	})
+}
+
+// guest returns the account of a device secret, which means something else in each realm.
+func (e *edit) guest(realm, device string) (*account, error) {
+	return e.ownerOrNew(login{protocol.Login{Method: protocol.MethodGuest}, fingerprint(realm + "\x00" + device)}, "")
 }
 
 // external signs a player in on the word of Steam, an OIDC provider or the studio.

@@ -1,0 +1,236 @@
+package coordinator
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+)
+
+const (
+	maxFriends             = 500
+	maxBlocks              = 500
+	maxFriendRequests      = 100
+	friendChangesPerMinute = 120
+)
+
+func (s *social) serveFriends() {
+	handle(s.Server, "friends.list", func(c *call, _ struct{}) (any, error) {
+		c.Socket.Cork()
+		friends, err := s.friendsOf(c.Game, c.Player.ID)
+		return protocol.FriendList{Friends: friends}, err
+	})
+	for op, change := range map[string]func(me, them *side) error{
+		"friends.add": befriend, "friends.remove": unfriend, "friends.block": block, "friends.unblock": unblock,
+	} {
+		handle(s.Server, op, func(c *call, req protocol.NamePlayer) (any, error) { return s.changeRelation(c, req, change) })
+	}
+	s.hub.Every(forgetInterval, func() { s.warn("cannot look for expired players' friends", s.everyGame(s.forgetExpired)) })
+}
+
+// side is one player's half of a relation.
+type side struct {
+	protocol.Player
+	*circle
+	blocked []string
+}
+
+func (s *social) side(tx *hub.Tx, p protocol.Player) *side {
+	return &side{p, loadOrZero[circle](tx, circleKey(p.ID)), s.blockedBy(tx, p.ID)}
+}
+
+func (p *side) relation(other string) string {
+	switch {
+	case slices.Contains(p.blocked, other):
+		return protocol.RelationBlocked
+	case slices.Contains(p.Friends, other):
+		return protocol.RelationFriend
+	case slices.Contains(p.Incoming, other):
+		return protocol.RelationIncoming
+	case slices.Contains(p.Outgoing, other):
+		return protocol.RelationOutgoing
+	}
+	return protocol.RelationNone
+}
+
+func (p *side) everyone() []string {
+	return slices.Concat(p.Friends, p.Incoming, p.Outgoing, p.blocked)
+}
+
+func (c *circle) drop(other string) {
+	c.Friends, c.Incoming, c.Outgoing = except(c.Friends, other), except(c.Incoming, other), except(c.Outgoing, other)
+}
+
+// save keeps a circle for a player who only has blocks too, since circles are how
+// expired players are found.
+func (p *side) save(tx *hub.Tx) {
+	tx.Durable()
+	tx.Delete(circleKey(p.ID))
+	tx.Delete(blocksKey(p.ID))
+	if len(p.everyone()) > 0 {
+		tx.Put(circleKey(p.ID), store.JSON(p.circle), 0)
+	}
+	if len(p.blocked) > 0 {
+		tx.Put(blocksKey(p.ID), store.JSON(blocks{Players: p.blocked}), 0)
+	}
+}
+
+// befriend goes by the other's Outgoing, because a request can be pushed out of Incoming.
+func befriend(me, them *side) error {
+	switch mine := me.relation(them.ID); {
+	case mine == protocol.RelationFriend:
+	case mine == protocol.RelationBlocked:
+		return protocol.Errorf(protocol.Forbidden, "you have blocked this player; use friends.unblock first")
+	case len(me.Friends) >= maxFriends:
+		return protocol.Errorf(protocol.TooLarge, "you have %d friends already; remove one first", maxFriends)
+	case them.relation(me.ID) == protocol.RelationOutgoing:
+		if len(them.Friends) >= maxFriends {
+			return protocol.Errorf(protocol.TooLarge, "they have %d friends already; they must remove one first", maxFriends)
+		}
+		me.drop(them.ID)
+		them.drop(me.ID)
+		me.Friends, them.Friends = append(me.Friends, them.ID), append(them.Friends, me.ID)
+	case mine != protocol.RelationOutgoing && len(me.Outgoing) >= maxFriendRequests:
+		return protocol.Errorf(protocol.TooLarge, "you have %d unanswered requests; withdraw one with friends.remove", maxFriendRequests)
+	default:
+		me.Outgoing = append(except(me.Outgoing, them.ID), them.ID)
+		if them.relation(me.ID) == protocol.RelationNone {
+			them.Incoming = append(them.Incoming, me.ID)
+		}
+	}
+	return nil
+}
+
+func unfriend(me, them *side) error {
+	// A blocker who answered a request in any way would give the block away.
+	if me.relation(them.ID) != protocol.RelationBlocked {
+		me.drop(them.ID)
+		them.drop(me.ID)
+	}
+	return nil
+}
+
+func block(me, them *side) error {
+	if me.relation(them.ID) == protocol.RelationBlocked {
+		return nil
+	}
+	if len(me.blocked) >= maxBlocks {
+		return protocol.Errorf(protocol.TooLarge, "you have blocked %d players already; unblock one first", maxBlocks)
+	}
+	me.drop(them.ID)
+	them.drop(me.ID)
+	me.blocked = append(me.blocked, them.ID)
+	return nil
+}
+
+func unblock(me, them *side) error {
+	me.blocked = except(me.blocked, them.ID)
+	return nil
+}
+
+var errNoSuchPlayer = protocol.Errorf(protocol.NotFound, "no player of this game has that player_id")
+
+// named finds whom a request is about. exists is false for an id without an
+// account, which may yet be on the player's list.
+func (s *social) named(c *call, req protocol.NamePlayer) (p protocol.Player, exists bool, err error) {
+	id := strings.ToLower(strings.TrimSpace(req.PlayerID))
+	switch {
+	case (id == "") == (req.Username == ""):
+		return p, false, protocol.Errorf(protocol.BadRequest, "give one of player_id and username")
+	case len(id) > maxID:
+		return p, false, errNoSuchPlayer
+	case id == "":
+		p, err = s.cfg.Auth.PlayerByUsername(s.hub.Context(), c.Game, req.Username)
+		return p, true, err
+	}
+	found, err := s.cfg.Auth.Players(s.hub.Context(), c.Game, []string{id})
+	if len(found) == 0 {
+		return protocol.Player{ID: id}, false, err
+	}
+	return found[0], true, err
+}
+
+func (s *social) changeRelation(c *call, req protocol.NamePlayer, change func(me, them *side) error) (any, error) {
+	if err := s.ration("changes to your friends", c.counter("friends"), friendChangesPerMinute); err != nil {
+		return nil, err
+	}
+	other, exists, err := s.named(c, req)
+	if err != nil {
+		return nil, err
+	}
+	if other.ID == c.Player.ID {
+		return nil, protocol.Errorf(protocol.BadRequest, "that player is you; name another")
+	}
+	return c.do("friends/"+other.ID, func(tx *hub.Tx, player *hub.Player) (any, error) {
+		tx.Prefetch(circleKey(player.ID), circleKey(other.ID), blocksKey(player.ID), blocksKey(other.ID))
+		me, them := s.side(tx, protocol.Player{ID: player.ID, Name: player.Name}), s.side(tx, other)
+		mine, theirs := me.relation(them.ID), them.relation(me.ID)
+		if !exists && mine == protocol.RelationNone {
+			return nil, errNoSuchPlayer
+		}
+		if err := change(me, them); err != nil {
+			return nil, err
+		}
+		if over := len(them.Incoming) - maxFriendRequests; over > 0 {
+			tellFriend(tx, them.ID, protocol.Friend{ID: them.Incoming[0], Relation: protocol.RelationNone})
+			them.Incoming = them.Incoming[over:]
+		}
+		s.settle(tx, them, me, theirs)
+		entry := s.settle(tx, me, them, mine)
+		if entry.Relation != mine {
+			tx.After(s.counts.FriendChanges.WithLabelValues(entry.Relation).Inc)
+		}
+		return protocol.FriendUpdate{Friend: entry}, nil
+	})
+}
+
+// settle returns p's entry for other. If its relation is no longer what it was, it is saved and p is told.
+func (s *social) settle(tx *hub.Tx, p, other *side, was string) protocol.Friend {
+	entry := protocol.Friend{ID: other.ID, Name: other.Name, Relation: p.relation(other.ID)}
+	if entry.Relation == protocol.RelationFriend {
+		entry.Presence = s.publish(tx, other.ID, nil)
+	}
+	if entry.Relation != was {
+		p.save(tx)
+		tellFriend(tx, p.ID, entry)
+	}
+	return entry
+}
+
+func friendFrame(entry protocol.Friend) []byte {
+	return hub.Encode(protocol.FriendUpdate{Event: "friends.updated", Friend: entry})
+}
+
+// tellFriend goes the same way as presence, so that the two keep their order.
+func tellFriend(tx *hub.Tx, player string, entry protocol.Friend) {
+	tx.Broadcast(kindFriendNews, hub.Encode(friendNews{tx.Game, []string{player}, friendFrame(entry)}))
+}
+
+// friendsOf is a player's list, without those who have no account.
+func (s *social) friendsOf(game, player string) ([]protocol.Friend, error) {
+	var me *side
+	err := s.hub.Do(game, player, func(tx *hub.Tx) error {
+		tx.Prefetch(circleKey(player), blocksKey(player))
+		me = s.side(tx, protocol.Player{ID: player})
+		return nil
+	})
+	list := []protocol.Friend{}
+	if err != nil || len(me.everyone()) == 0 {
+		return list, err
+	}
+	players, err := s.cfg.Auth.Players(s.hub.Context(), game, me.everyone())
+	if err != nil {
+		return nil, err
+	}
+	shown, err := s.presenceOf(game, me.Friends)
+	for _, p := range players {
+		list = append(list, protocol.Friend{ID: p.ID, Name: p.Name, Relation: me.relation(p.ID), Presence: shown[p.ID]})
+	}
+	slices.SortFunc(list, func(a, b protocol.Friend) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.ID, b.ID))
+	})
+	return list, err
+}

@@ -1,0 +1,104 @@
+package coordinator
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+)
+
+const (
+	defaultInvitationSeconds = 3600
+	maxInvitationLife        = 24 * time.Hour
+	maxInvitations           = 16
+	// A token is its maker's id and then this many random characters.
+	invitationSecret = 20
+)
+
+// invitations is one player's tokens, oldest first. Keeping them by player, not
+// by lobby, is what bounds them.
+type invitations struct {
+	Format formatOne    `json:"format"`
+	Open   []invitation `json:"open"`
+}
+
+type invitation struct {
+	Token   string    `json:"token"`
+	LobbyID string    `json:"lobby_id"`
+	Expires time.Time `json:"expires"`
+}
+
+func invitationsKey(player string) store.Key { return store.Key{Kind: "invitations", ID: player} }
+
+func (s *social) serveInvitations() {
+	handle(s.Server, "invitation.create", createInvitation)
+	handle(s.Server, "invitation.revoke", revokeInvitation)
+}
+
+func createInvitation(c *call, req protocol.CreateInvitation) (any, error) {
+	life := seconds(cmp.Or(req.Seconds, defaultInvitationSeconds))
+	if life < 0 || life > maxInvitationLife {
+		return nil, protocol.Errorf(protocol.BadRequest, "seconds is %d; use 1 to %.0f", req.Seconds, maxInvitationLife.Seconds())
+	}
+	if _, _, err := c.seat(req.LobbyID); err != nil {
+		return nil, err
+	}
+	return c.do(c.Player.ID, func(tx *hub.Tx, me *hub.Player) (any, error) {
+		made := invitation{Token: me.ID + hub.NewID()[:invitationSecret], LobbyID: req.LobbyID, Expires: tx.Now.Add(life)}
+		all := loadOrZero[invitations](tx, invitationsKey(me.ID))
+		all.Open = append(all.Open[max(0, len(all.Open)+1-maxInvitations):], made)
+		tx.Put(invitationsKey(me.ID), store.JSON(all), maxInvitationLife)
+		return protocol.Invitation{Invitation: made.Token, ExpiresAt: made.Expires}, nil
+	})
+}
+
+// findInvitation returns a token's maker, their tokens, and its place among them or -1.
+func findInvitation(tx *hub.Tx, typed string) (maker string, all *invitations, at int) {
+	token := strings.ToLower(strings.TrimSpace(typed))
+	if len(token) <= invitationSecret || len(token) > maxID {
+		return "", nil, -1
+	}
+	maker = token[:len(token)-invitationSecret]
+	all = loadOrZero[invitations](tx, invitationsKey(maker))
+	return maker, all, slices.IndexFunc(all.Open, func(i invitation) bool {
+		return subtle.ConstantTimeCompare([]byte(i.Token), []byte(token)) == 1 && tx.Now.Before(i.Expires)
+	})
+}
+
+// revokeInvitation takes a token that is dead already as done.
+func revokeInvitation(c *call, req protocol.RevokeInvitation) (any, error) {
+	if err := required("invitation", req.Invitation); err != nil {
+		return nil, err
+	}
+	return c.do(c.Player.ID, func(tx *hub.Tx, me *hub.Player) (any, error) {
+		maker, all, at := findInvitation(tx, req.Invitation)
+		if at < 0 {
+			return nil, nil
+		}
+		if l := tx.Lobby(all.Open[at].LobbyID); maker != me.ID && l != nil && l.Owner != me.ID {
+			return nil, protocol.Errorf(protocol.NotOwner, "only an invitation's maker or the lobby's owner may revoke it")
+		}
+		all.Open = slices.Delete(all.Open, at, at+1)
+		tx.Put(invitationsKey(maker), store.JSON(all), maxInvitationLife)
+		tx.Durable()
+		return nil, nil
+	})
+}
+
+// redeemInvitation returns the lobby that an invitation token opens.
+func (s *social) redeemInvitation(c *call, token string) (lobbyID string, err error) {
+	err = s.hub.Do(c.Game, c.Player.ID, func(tx *hub.Tx) error {
+		maker, all, at := findInvitation(tx, token)
+		if at < 0 || tx.Lobby(all.Open[at].LobbyID).Member(maker) == nil || s.blocked(tx, maker, c.Player.ID) {
+			return protocol.Errorf(protocol.LobbyNotFound, "that invitation has ended, or was not copied whole; ask for another")
+		}
+		lobbyID = all.Open[at].LobbyID
+		return nil
+	})
+	return lobbyID, err
+}

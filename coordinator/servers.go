@@ -1,0 +1,232 @@
+package coordinator
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/lobby"
+)
+
+const (
+	maxServerCapacity      = 1000
+	maxServerData          = 4 << 10
+	serverUpdatesPerMinute = 600
+)
+
+// servers is the server list: what game servers do to it here, and what players
+// do with it in findserver.go.
+type servers struct {
+	*Server
+	list serverList
+}
+
+// gameServer is a listed server's record, which lasts until its next keep-alive is overdue.
+type gameServer struct {
+	Format   formatOne      `json:"format"`
+	ID       string         `json:"id"`
+	Name     string         `json:"name"`
+	Address  netip.AddrPort `json:"address"`
+	Build    string         `json:"build,omitempty"`
+	Official bool           `json:"official,omitempty"`
+	Owner    string         `json:"owner"`
+	// Proved is when the challenge that it answered was sent. The later proof holds an address.
+	Proved   int64          `json:"proved"`
+	Capacity int            `json:"capacity"`
+	Data     lobby.Data     `json:"data,omitempty"`
+	Pings    map[string]int `json:"pings,omitempty"`
+	Players  []string       `json:"players,omitempty"`
+	Reserved []heldSeat     `json:"reserved,omitempty"`
+	Created  time.Time      `json:"created"`
+	Expires  time.Time      `json:"expires"`
+	// Revision orders the news of one address, across its records.
+	Revision int64 `json:"revision"`
+}
+
+type heldSeat struct {
+	protocol.Reservation
+	LobbyID string `json:"lobby_id"`
+}
+
+func serverKey(id string) store.Key { return store.Key{Kind: "server", ID: id} }
+
+var (
+	errNoSuchServer = protocol.Errorf(protocol.NotFound, "no listed server has that server_id; it may have gone silent, and can register again")
+	errServerFull   = protocol.Errorf(protocol.LobbyFull, "all seats of this server are taken or reserved")
+)
+
+func (s *Server) serveServers() {
+	s.servers = &servers{Server: s}
+	handle(s, "server.challenge", s.servers.challenge)
+	handle(s, "server.register", s.servers.register)
+	handle(s, "server.update", s.servers.update)
+	handle(s, "server.unregister", func(c *call, req protocol.AboutServer) (any, error) {
+		return s.servers.own(c, req.ServerID, func(tx *hub.Tx, _ *hub.Player, g *gameServer) (any, error) {
+			g.unlist(tx)
+			return nil, nil
+		})
+	})
+	s.servers.serveList()
+	s.servers.serveFinding()
+}
+
+// loadServer reads a server, without the reservations that have run out.
+func loadServer(tx *hub.Tx, id string) (*gameServer, error) {
+	if err := required("server_id", id); err != nil {
+		return nil, err
+	}
+	g := hub.Load[gameServer](tx, serverKey(id[:min(len(id), maxID)]))
+	if g == nil || !tx.Now.Before(g.Expires) {
+		return nil, errNoSuchServer
+	}
+	g.release(func(seat heldSeat) bool { return !tx.Now.Before(seat.ExpiresAt) })
+	return g, nil
+}
+
+func (g *gameServer) release(which func(heldSeat) bool) {
+	g.Reserved = slices.DeleteFunc(g.Reserved, which)
+}
+
+func (g *gameServer) openSeats() int { return max(0, g.Capacity-len(g.Players)-len(g.Reserved)) }
+
+func (g *gameServer) holds(player string) bool {
+	return slices.Contains(g.Players, player) || slices.ContainsFunc(g.Reserved, func(seat heldSeat) bool { return seat.PlayerID == player })
+}
+
+func (g *gameServer) hasSeatFor(player string) bool { return g.openSeats() > 0 || g.holds(player) }
+
+func (g *gameServer) view() protocol.ListedServer {
+	view := protocol.ListedServer{
+		ID: g.ID, Name: g.Name, Address: g.Address.String(), Build: g.Build, Official: g.Official, OwnerID: g.Owner,
+		Capacity: g.Capacity, PlayerCount: len(g.Players), OpenSeats: g.openSeats(), Data: protocol.Data(g.Data),
+	}
+	if view.Data == nil {
+		view.Data = protocol.Data{}
+	}
+	return view
+}
+
+// save writes the server and tells every node's list.
+func (g *gameServer) save(tx *hub.Tx) {
+	g.release(func(seat heldSeat) bool { return slices.Contains(g.Players, seat.PlayerID) })
+	g.Revision = max(g.Revision+1, tx.Now.UnixMicro())
+	if life := g.Expires.Sub(tx.Now); life > 0 {
+		tx.Put(serverKey(g.ID), store.JSON(g), life+time.Second)
+	} else {
+		tx.Delete(serverKey(g.ID))
+	}
+	tx.Broadcast(kindServerNews, hub.Encode(g.listing(tx.Game, tx.Now)))
+}
+
+func (g *gameServer) unlist(tx *hub.Tx) {
+	g.Expires = tx.Now
+	g.save(tx)
+}
+
+func (s *servers) register(c *call, req protocol.RegisterServer) (any, error) {
+	claimed, err := s.claim(c, req.Address)
+	if err != nil {
+		return nil, err
+	}
+	proved, err := s.checkCode(c, claimed.address, req.Code)
+	if err == nil && !claimed.official {
+		err = s.rationUpdates(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	id := s.digest("server id", c.Game, claimed.address)
+	return c.do(id, func(tx *hub.Tx, me *hub.Player) (any, error) {
+		g := &gameServer{
+			ID: id, Name: me.Name, Address: claimed.address, Build: me.Build, Official: claimed.official,
+			Owner: me.ID, Proved: proved, Created: tx.Now,
+		}
+		switch was, _ := loadServer(tx, id); {
+		case was == nil && !g.Official:
+			if err := s.list.hasRoom(g.Address.Addr()); err != nil {
+				return nil, err
+			}
+		case was == nil:
+		case was.Owner == me.ID:
+			g.Created, g.Reserved, g.Revision, g.Proved = was.Created, was.Reserved, was.Revision, max(proved, was.Proved)
+		case was.Proved > proved:
+			return nil, protocol.Errorf(protocol.AlreadyExists, "another server has answered a later challenge at %s; ask for a new one", g.Address)
+		default:
+			g.Revision = was.Revision
+		}
+		return s.keep(tx, me, g, protocol.UpdateServer{Name: req.Name, Capacity: &req.Capacity, Data: req.Data, PlayerIDs: &req.PlayerIDs})
+	})
+}
+
+// rationUpdates bounds what a stranger can have sent to every node.
+func (s *servers) rationUpdates(c *call) error {
+	return s.ration("changes to your servers", c.counter("servers"), serverUpdatesPerMinute)
+}
+
+func (s *servers) update(c *call, req protocol.UpdateServer) (any, error) {
+	if !s.list.official(c.Game, req.ServerID) {
+		if err := s.rationUpdates(c); err != nil {
+			return nil, err
+		}
+	}
+	return s.own(c, req.ServerID, func(tx *hub.Tx, me *hub.Player, g *gameServer) (any, error) { return s.keep(tx, me, g, req) })
+}
+
+// own runs a change to a server that the caller must have registered.
+func (s *servers) own(c *call, id string, run func(*hub.Tx, *hub.Player, *gameServer) (any, error)) (any, error) {
+	return c.do(id, func(tx *hub.Tx, me *hub.Player) (any, error) {
+		g, err := loadServer(tx, id)
+		if err != nil {
+			return nil, err
+		}
+		if g.Owner != me.ID {
+			return nil, protocol.Errorf(protocol.NotOwner, "another player has registered this server")
+		}
+		return run(tx, me, g)
+	})
+}
+
+// keep applies an update, and lists the server until its next one is overdue.
+func (s *servers) keep(tx *hub.Tx, me *hub.Player, g *gameServer, req protocol.UpdateServer) (_ any, err error) {
+	if g.Name = cmp.Or(strings.TrimSpace(req.Name), g.Name); utf8.RuneCountInString(g.Name) > protocol.MaxNameLength {
+		return nil, protocol.Errorf(protocol.TooLarge, "name is over the limit of %d characters; shorten it", protocol.MaxNameLength)
+	}
+	if req.Capacity != nil {
+		if g.Capacity = int(*req.Capacity); g.Capacity < 1 || g.Capacity > maxServerCapacity {
+			return nil, protocol.Errorf(protocol.BadRequest, "capacity is %d; use 1 to %d", g.Capacity, maxServerCapacity)
+		}
+	}
+	if req.PlayerIDs != nil {
+		g.Players = slices.Compact(slices.Sorted(slices.Values(*req.PlayerIDs)))
+		if len(g.Players) > maxServerCapacity || slices.ContainsFunc(g.Players, func(id string) bool { return len(id) > protocol.MaxNameLength }) {
+			return nil, protocol.Errorf(protocol.TooLarge, "player_ids can hold %d ids of up to %d bytes; send the ids from the players' tickets", maxServerCapacity, protocol.MaxNameLength)
+		}
+	}
+	if g.Data, err = g.Data.Within(maxServerData, lobby.Data(req.Data)); err != nil {
+		return nil, err
+	}
+	g.Pings, g.Expires = me.Pings, tx.Now.Add(s.cfg.ServerSilence)
+	g.save(tx)
+	reply := protocol.Registered{Server: g.view(), Reserved: []protocol.Reservation{}, KeepAliveSeconds: s.cfg.ServerSilence.Seconds() / 3}
+	for _, seat := range g.Reserved {
+		reply.Reserved = append(reply.Reserved, seat.Reservation)
+	}
+	return reply, nil
+}
+
+// remove takes a server off the list, until it registers again.
+func (s *servers) remove(game, id string) error {
+	return s.hub.Do(game, id, func(tx *hub.Tx) error {
+		g, err := loadServer(tx, id)
+		if err == nil {
+			g.unlist(tx)
+		}
+		return err
+	})
+}
