@@ -2,6 +2,7 @@ import { atMost } from "./clock.js";
 import { Credentials, fetchSession } from "./credentials.js";
 import { Emitter, guarded } from "./emitter.js";
 import { MusterError } from "./error.js";
+import { Matchmaking } from "./match.js";
 import { pingRegions } from "./regions.js";
 import { Seat } from "./seat.js";
 import { Socket } from "./socket.js";
@@ -67,6 +68,8 @@ export class Client extends Emitter {
     this.url = url.replace(/^https?/i, (scheme) => scheme.toLowerCase());
     /** @readonly */
     this.game = options.game;
+    /** @readonly */
+    this.match = new Matchmaking(this);
   }
 
   get session() { return this.#credentials?.session; }
@@ -286,7 +289,6 @@ export class Client extends Emitter {
   #receive(event) {
     const seat = [...this.#seats.values()].find(({ lobby }) => lobby.id === event.lobby_id);
     if (event.event === "lobby.snapshot") this.adopt(event.lobby);
-    else if (event.event === "match.found" && event.lobby && event.lobby.id !== this.lobby?.id) this.adopt(event.lobby);
     else if (event.event === "lobby.invited") this.emit("invited", { from: event.from, name: event.name, lobby: event.lobby });
     else if (event.event === "announcement") this.emit("announcement", { text: event.text });
     else seat?.receive(event);

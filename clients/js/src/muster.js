@@ -5,12 +5,14 @@ export { Client } from "./client.js";
 export { after, every } from "./clock.js";
 export { MusterError } from "./error.js";
 export { Lobby } from "./lobby.js";
+export { NoMatchError } from "./match.js";
 
 /** @typedef {import("./bytes.js").Bytes} Bytes */
 /** @typedef {import("./client.js").ClientOptions} ClientOptions */
 /** @typedef {import("./hosting/migration.js").MigrationCallbacks} Migration */
 /** @typedef {import("./lobby.js").LinkStats} LinkStats */
 /** @typedef {import("./lobby.js").Message} Message */
+/** @typedef {import("./match.js").MatchStatus} MatchStatus */
 /** @typedef {import("./protocol.js").Listing} Listing */
 /** @typedef {import("./protocol.js").LobbyState} LobbyState */
 /** @typedef {import("./protocol.js").Member} Member */
