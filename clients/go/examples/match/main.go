@@ -23,7 +23,7 @@ func main() {
 
 	lobby, err := client.FindMatch(ctx, muster.MatchOptions{Queue: "duel", Attributes: muster.Data{"skill": 1500}})
 	check(err)
-	for _, member := range lobby.Members() {
+	for _, member := range lobby.State().Members {
 		fmt.Println(member.Name, "is on team", member.Team)
 	}
 }
