@@ -87,7 +87,7 @@ func TestMatchmaking(t *testing.T) {
 		"each member of a party accepts": func(t *testing.T) {
 			url := withQueue(t, "team_size: 2, accept: 1m")
 			ada, bo := connect(t, url, "Ada"), connect(t, url, "Bo")
-			bo.join(ada.create(muster.LobbyOptions{Kind: protocol.Party}))
+			bo.join(ada.create(muster.LobbyOptions{Party: true}))
 			found := ada.seek(t.Context(), muster.MatchOptions{Queue: "q", WithParty: true})
 			must(t, ada.AcceptMatch(t.Context(), await[muster.MatchProposed](ada).RequestID))
 			must(t, bo.AcceptMatch(t.Context(), await(bo, func(p muster.MatchProposed) bool { return p.Accepted == 1 }).RequestID))
