@@ -1,0 +1,98 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-net/muster/internal/crowd"
+)
+
+func (b *bench) match() {
+	const section = "Matchmaking"
+	out := tool("go", "test", "./lobby/match", "-run", "^$", "-bench", "Match$/^(1v1|5v5)$", "-cpu", "1", "-benchtime", "3x", "-count", strconv.Itoa(b.Trials))
+	fill := func(r *row, contender, benchmark string) {
+		lines := regexp.MustCompile(`(?m)^BenchmarkMatch/`+benchmark+`\s+\d+\s+(\d+) ns/op`).FindAllStringSubmatch(out, -1)
+		if len(lines) == 0 {
+			check(fmt.Errorf("no figures for %s in\n%s", benchmark, out))
+		}
+		for _, line := range lines {
+			r.add(contender, must(strconv.ParseFloat(line[1], 64))/1e6)
+		}
+	}
+	fill(b.row(section, "ms to queue and match 10,000, 1v1 by skill", target{bound: 20}), muster, "1v1/10000")
+	fill(b.row(section, "ms the same, ten players a match", target{bound: 100}), muster, "5v5/10000")
+	large := b.row(section, "ms for 100,000, ten players a match", target{bound: 15, peer: "at 10,000"})
+	fill(large, muster, "5v5/100000")
+	fill(large, "at 10,000", "5v5/10000")
+
+	wait := b.row(section, "ms to wait when an opponent is already there", target{bound: 50})
+	found := make(chan struct{}, 2)
+	g := gather(b.startMuster(), 8*b.Trials, func(_ int, frame []byte, _ bool) {
+		if bytes.HasPrefix(frame, []byte(`{"event":"match.found"`)) {
+			found <- struct{}{}
+		}
+	})
+	for i := 0; i < len(g.players); i += 2 {
+		check(g.players[i].Call("match.join", crowd.Fields{"queue": "duel"}, nil))
+		time.Sleep(100 * time.Millisecond)
+		began := time.Now()
+		check(g.players[i+1].Call("match.join", crowd.Fields{"queue": "duel"}, nil))
+		receive(found, "a match")
+		receive(found, "a match")
+		wait.add(muster, time.Since(began).Seconds()*1000)
+	}
+}
+
+// redis fills a lobby of 250 through two nodes at once.
+func (b *bench) redis() {
+	const joins = 250
+	address := freeAddress()
+	new(process).start("redis-server", "--bind", "127.0.0.1", "--port", fmt.Sprint(portOf(address)), "--save", "", "--dir", b.work)
+	awaitTCP(address)
+	store := redis.NewClient(&redis.Options{Addr: address})
+	defer store.Close()
+	scripts := func() (calls float64) {
+		stats := must(store.Info(context.Background(), "commandstats").Result())
+		for _, line := range regexp.MustCompile(`cmdstat_eval\w*:calls=(\d+)`).FindAllStringSubmatch(stats, -1) {
+			calls += must(strconv.ParseFloat(line[1], 64))
+		}
+		return calls
+	}
+	nodes := []*process{b.startMuster("--redis", "redis://"+address), b.startMuster("--redis", "redis://"+address)}
+	calls := b.row("Two nodes on Redis", "script calls for 250 seats taken at once", target{bound: 250})
+	took := b.row("Two nodes on Redis", "ms until all are seated and told")
+	for trial := range b.Trials {
+		players := make([]*crowd.Conn, joins)
+		each(joins, func(i int) { players[i] = nodes[i%2].arrive(trial*joins+i, nil) })
+		before, began := scripts(), time.Now()
+		lobby := create(players[0], crowd.Fields{"capacity": joins})
+		var joining errgroup.Group
+		for _, player := range players[1:] {
+			joining.Go(func() error { return player.Call("lobby.join", lobby, nil) })
+		}
+		check(joining.Wait())
+		took.add(muster, time.Since(began).Seconds()*1000)
+		calls.add(muster, scripts()-before)
+	}
+}
+
+// quote runs a package's own benchmarks, and puts what they print under a title.
+func (b *bench) quote(title, pkg, times string) {
+	out := tool("go", "test", pkg, "-v", "-run", "^$", "-bench", ".", "-benchtime", times)
+	if strings.Contains(out, "--- SKIP") {
+		check(errors.New(out))
+	}
+	out = regexp.MustCompile(`(?m)^(goos:|goarch:|pkg:|cpu:|PASS|ok\s).*\n`).ReplaceAllString(out, "")
+	b.notes = append(b.notes, fmt.Sprintf("### %s\n\n```\n%s```\n", title, out))
+}
