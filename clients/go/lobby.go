@@ -38,6 +38,8 @@ type Lobby struct {
 	// checked says that a host check awaits the game loop.
 	checked   bool
 	busyUntil time.Time
+	// netcode holds the receivers of its channels.
+	netcode [netcodeChannels]func(Message)
 }
 
 // ID is the lobby's id.

@@ -1,0 +1,132 @@
+import { NONE } from "../wire.js";
+import { MAX_DELAY, MAX_PLAYERS, PATIENCE } from "./messages.js";
+
+/** @import {Peer} from "./server.js" */
+
+/** How long a new host waits for reports: in mid-game, and before turn 0. */
+const GATHER_WAIT = 1000, START_WAIT = 10000;
+
+/** The host's part of a session. It lasts for a round. */
+export class Sealer {
+  /** The first turn that this host sealed. */
+  began = NONE;
+  #table;
+  #follower;
+  #server;
+  #since;
+  #due = 0;
+
+  /**
+   * @param {import("../lockstep.js").Table} table
+   * @param {import("./follower.js").Follower} follower
+   * @param {import("./server.js").Server} server
+   */
+  constructor(table, follower, server) {
+    this.#table = table;
+    this.#follower = follower;
+    this.#server = server;
+    this.#since = table.now;
+  }
+
+  /** Begins to seal once this host has every turn that a member has. */
+  takeOver() {
+    const { now, log, view } = this.#table, { peers } = this.#server;
+    let [best, most] = log.lost ? [0, 0] : [view.self, log.have];
+    for (const { slot } of view.members) {
+      const { status, heard = 0 } = peers.get(slot) ?? {};
+      if (status && !status.lost && now - heard <= PATIENCE && (!best || status.have > most)) [best, most] = [slot, status.have];
+    }
+    const missing = view.members.some(({ slot, away }) => !away && slot !== view.self && !peers.has(slot));
+    if (missing && now - this.#since < (most ? GATHER_WAIT : START_WAIT)) return;
+    if (best && best !== view.self) {
+      if (best !== this.#follower.source) this.#follower.followFrom(best);
+    } else if (log.lost) {
+      // Nobody has a better world than the one that this player was replacing.
+      log.empty(log.base);
+      log.lost = false;
+    } else if (log.turn < log.have) this.#follower.origin = -Infinity;
+    else this.#begin();
+  }
+
+  seal() {
+    const { now, log, game, view, options: { turnMs } } = this.#table, follower = this.#follower;
+    const me = Object.assign(this.#server.peer(view.self), { heard: now });
+    this.#seat();
+    const peers = [...this.#server.peers].sort(([a], [b]) => a - b);
+    for (;;) {
+      follower.need = me.need;
+      follower.sample();
+      me.takeInputs(follower.unsent());
+      if (now < this.#due || peers.some(([, peer]) => peer.need === log.turn)) return;
+      const inputs = [];
+      for (const [slot, peer] of peers) {
+        const data = peer.from === log.turn ? peer.pending.shift() : undefined;
+        if (data) Object.assign(peer, { seated: true, from: peer.from + 1 });
+        if (peer.seated) inputs.push({ slot, data: data ?? new Uint8Array() });
+      }
+      follower.append(inputs);
+      log.run(game);
+      this.#due = Math.max(this.#due, now - 2 * turnMs) + turnMs;
+      this.#server.turnsAt = now;
+    }
+  }
+
+  #begin() {
+    const { now, log, view } = this.#table, server = this.#server;
+    this.#follower.followFrom(view.self);
+    this.began = log.turn;
+    this.#due = now;
+    server.peer(view.self);
+    for (const slot of log.roster) server.peer(slot).seated = true;
+    for (const { slot } of view.members) {
+      const peer = server.peers.get(slot), status = this.#status(slot);
+      if (!peer || !status || status.lost || status.have > log.turn || status.turn + MAX_DELAY < log.turn) continue;
+      if (peer.seated || (log.turn === 0 && this.#hasPlace())) peer.from = log.turn;
+    }
+  }
+
+  /**
+   * @param {number} slot
+   * @returns {{lost: boolean, have: number, turn: number} | undefined}
+   */
+  #status(slot) {
+    return slot === this.#table.view.self ? this.#table.log : this.#server.peers.get(slot)?.status;
+  }
+
+  #hasPlace() {
+    return [...this.#server.peers.values()].filter((peer) => peer.seated || peer.from !== NONE).length < MAX_PLAYERS;
+  }
+
+  /**
+   * Leaves room for a member's wait before running a turn, and for a lost input.
+   * @param {Peer} peer
+   */
+  #delayFor(peer) {
+    return Math.min(Math.ceil(peer.roundTrip / this.#table.options.turnMs + 1.5), MAX_DELAY);
+  }
+
+  /** Drops players and lets them enter, and sets the delay. */
+  #seat() {
+    const { now, log, view } = this.#table, { peers } = this.#server;
+    let delay = 0;
+    for (const [slot, peer] of peers) {
+      if (!view.members.some((member) => member.slot === slot)) {
+        peers.delete(slot);
+        continue;
+      }
+      if (peer.from === NONE ? now - peer.heard > PATIENCE : peer.need === log.turn && now - this.#due > PATIENCE) {
+        peer.release();
+        peer.seated = false;
+      }
+      if (peer.from !== NONE) delay = Math.max(delay, this.#delayFor(peer));
+    }
+    for (const [slot, peer] of peers) {
+      const status = this.#status(slot), own = this.#delayFor(peer);
+      if (!status || peer.from !== NONE || peer.transfer || now - peer.heard > PATIENCE / 4) continue;
+      if (status.turn + own + 2 < log.turn || !(peer.seated || this.#hasPlace())) continue;
+      delay = Math.max(delay, own);
+      peer.from = log.turn + delay;
+    }
+    this.#follower.delay = delay;
+  }
+}
