@@ -21,6 +21,8 @@ const (
 	window = 512
 	// A packet later than this counts as lost, so that no buffer hides an overload.
 	lateAfter = 50 * time.Millisecond
+	// After this much silence, whatever is missing is not coming.
+	silence = 150 * time.Millisecond
 )
 
 // A flow is one sender's packets. Each sender has an address of its own in 127/8.
@@ -129,14 +131,14 @@ func (t *traffic) run(flows []flow, rate float64, length time.Duration) (o outco
 		now := time.Since(t.epoch)
 		switch {
 		case now-began >= length:
-			if o.arrived == o.sent || now-max(heard, began+length) > lateAfter {
+			if o.arrived == o.sent || now-max(heard, began+length) > silence {
 				return o
 			}
 		case rate > 0:
 			o.sent += t.send(flows, int((now-began).Seconds()*rate)-o.sent, now)
 		case o.sent-o.arrived-givenUp <= window-batchSize:
 			o.sent += t.send(flows, batchSize, now)
-		case now-heard > lateAfter:
+		case now-heard > silence:
 			heard, givenUp = now, o.sent-o.arrived
 		}
 		n := t.call(unix.SYS_RECVMMSG, &t.in, batchSize)
@@ -147,10 +149,10 @@ func (t *traffic) run(flows []flow, rate float64, length time.Duration) (o outco
 				continue
 			}
 			sentAt := time.Duration(binary.NativeEndian.Uint64(t.in.letters[i].data[size-8:]))
-			if sentAt < began {
+			if heard = now; sentAt < began {
 				continue
 			}
-			if o.arrived, heard = o.arrived+1, now; now-sentAt > lateAfter {
+			if o.arrived++; now-sentAt > lateAfter {
 				o.late++
 			}
 			if rate > 0 {
