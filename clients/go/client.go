@@ -95,6 +95,9 @@ type Client struct {
 	pings   map[string]time.Duration
 	// matches holds the latest requests for a match, oldest first.
 	matches []*matchRequest
+	friends friends
+	// servers holds those that this client has listed, by id.
+	servers map[string]*Server
 }
 
 // Connect signs in and opens the connection. If the player still has a seat,

@@ -209,6 +209,7 @@ func (c *Client) goOnline(s *socket, welcome protocol.Welcome) error {
 	if !c.reconnectedAt.IsZero() {
 		c.reconnectedAt = time.Now()
 		c.emit(Reconnected{})
+		c.resumeFriends()
 	}
 	for _, l := range c.lobbies {
 		if !slices.ContainsFunc(welcome.Lobbies, func(held State) bool { return held.ID == l.id }) {

@@ -152,8 +152,7 @@ type Search struct {
 	Cursor string
 }
 
-// Search gives a page of lobbies.
-func (c *Client) Search(ctx context.Context, search Search) (found Found, err error) {
+func (search Search) request() protocol.Search {
 	request := protocol.Search{
 		Filters: search.Filters, Near: search.Near, Sort: search.Sort, Cursor: search.Cursor,
 		MaxPingMS: protocol.Int(search.MaxPing.Milliseconds()), Limit: protocol.Int(search.Limit),
@@ -161,6 +160,11 @@ func (c *Client) Search(ctx context.Context, search Search) (found Found, err er
 	if search.OpenSeats != 0 || search.IncludeFull {
 		request.OpenSeats = new(protocol.Int(search.OpenSeats))
 	}
-	err = c.ask(ctx, "lobby.search", request, &found)
+	return request
+}
+
+// Search gives a page of lobbies.
+func (c *Client) Search(ctx context.Context, search Search) (found Found, err error) {
+	err = c.ask(ctx, "lobby.search", search.request(), &found)
 	return found, err
 }

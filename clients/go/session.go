@@ -24,6 +24,8 @@ type SignIn struct {
 	body func(game string) any
 	// repeatable says that the same body signs the same player in again.
 	repeatable bool
+	// link is how Client.Link adds it to an account, if it can.
+	link protocol.LinkLogin
 }
 
 // Guest signs in as a new player, who lasts as long as this SignIn is kept.
