@@ -132,5 +132,5 @@ func (c *call) guess(attempt func() (any, error)) (any, error) {
 // overBudget refuses what would take the server past one of its Budgets.
 func (s *Server) overBudget(budget string) error {
 	s.metrics.OverBudget.WithLabelValues(budget).Inc()
-	return protocol.Errorf(protocol.Unavailable, "the server is full; try later, or its operator can raise budgets.%s", budget)
+	return protocol.Errorf(protocol.Unavailable, "the server is full; try later, or its operator can raise max-%s", strings.TrimSuffix(budget, "_bytes"))
 }

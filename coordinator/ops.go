@@ -140,6 +140,8 @@ type meter struct {
 }
 
 func (s *Server) meter(name string) *meter {
+	// Alerts watch this code, and a series that starts at 1 shows no rate.
+	s.metrics.Requests.WithLabelValues(name, string(protocol.Unavailable))
 	return &meter{s, name, s.metrics.Requests.WithLabelValues(name, "ok"), s.metrics.RequestDuration.WithLabelValues(name)}
 }
 

@@ -1,0 +1,83 @@
+package serve
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/rig/musterrig"
+	"github.com/muster-net/muster/internal/rig/wire"
+)
+
+func TestEachBudgetRefusesByTheNameOfItsSettingAndPlayCarriesOn(t *testing.T) {
+	t.Parallel()
+	server := musterrig.InProcess(t, musterrig.Options{Args: []string{"--max-connections", "2", "--max-lobbies", "1", "--max-escrow", "1KiB"}})
+	names := func(setting, refusal string) {
+		t.Helper()
+		if !strings.Contains(refusal, setting) {
+			t.Errorf("the refusal does not name %s: %s", setting, refusal)
+		}
+	}
+	ada, bo := wire.Guest(t, server.URL, "Ada"), wire.Guest(t, server.URL, "Bo")
+	names("max-connections", wire.Dial(t, server.URL).Refused(protocol.Unavailable, "hello", wire.M{"token": wire.SignIn(t, server.URL, "test", "Cy").Token}).Message)
+
+	lobby := ada.Lobby("lobby.create", nil)
+	rig.Eventually(t, "the lobby is counted", func() bool { return server.Metric("muster_lobbies") == 1 })
+	names("max-lobbies", bo.Refused(protocol.Unavailable, "lobby.create", nil).Message)
+
+	_, reply := wire.HTTP(t, http.MethodPut, server.URL+"/v1/lobbies/"+lobby.ID+"/escrow/me", ada.Session.Token, make([]byte, 2<<10))
+	names("max-escrow", string(reply))
+
+	bo.Must("lobby.join", wire.M{"code": lobby.Code})
+	if refused := server.Metric("muster_over_budget_total"); refused != 3 {
+		t.Errorf("%v refusals were counted", refused)
+	}
+}
+
+func TestTheRelaysBudgetsAndAGuestsLifeAreSettings(t *testing.T) {
+	t.Parallel()
+	server := musterrig.InProcess(t, musterrig.Options{Config: `
+relay-limits: {allocations: 7, bytes-per-second: 9000}
+auth: {token_ttl: 1s, guest_ttl: 1s}`})
+	if allocations, rate := server.Metric("muster_relay_allocation_limit"), server.Metric("muster_relay_bandwidth_limit_bytes"); allocations != 7 || rate != 9000 {
+		t.Errorf("the relay holds %v allocations and carries %v bytes a second", allocations, rate)
+	}
+	// A backup shows the store without counting as a use of the account.
+	kept := func() bool {
+		_, backup := server.Admin(http.MethodGet, "/admin/v1/backup", "")
+		_, packed, _ := bytes.Cut(backup, []byte("\n"))
+		records, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, _ := io.ReadAll(records)
+		return bytes.Contains(text, []byte(`"game":"test"`))
+	}
+	rig.Eventually(t, "a guest is stored", func() bool {
+		wire.SignIn(t, server.URL, "test", "Ada")
+		return kept()
+	})
+	rig.Eventually(t, "the unused guest is forgotten", func() bool { return !kept() })
+}
+
+func TestAPublicServerThatTakesAnyGameSaysSo(t *testing.T) {
+	t.Parallel()
+	behindAProxy := []string{"--trusted-proxies", "127.0.0.1"}
+	for name, c := range map[string]struct {
+		options musterrig.Options
+		warns   bool
+	}{
+		"private":         {musterrig.Options{}, false},
+		"public":          {musterrig.Options{Args: behindAProxy}, true},
+		"with games kept": {musterrig.Options{Args: behindAProxy, Config: "games: [{id: arena}]"}, false},
+	} {
+		if log := musterrig.InProcess(t, c.options).Log(); strings.Contains(log, "accepts any game id") != c.warns {
+			t.Errorf("%s: %s", name, log)
+		}
+	}
+}
