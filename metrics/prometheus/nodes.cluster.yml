@@ -1,0 +1,1 @@
+- targets: ["muster:7781", "muster2:7781"]
