@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -98,6 +99,10 @@ func Start(ctx context.Context, s *settings.Settings, log *slog.Logger) (*Server
 // Failed delivers the error of a part that has stopped by itself.
 func (s *Server) Failed() <-chan error { return s.failed }
 
+// proxyNotice is how long one of several nodes behind a proxy stays up unready, so
+// that a health check each second stops the requests before the port closes.
+const proxyNotice = 3 * time.Second
+
 // Shutdown turns unready, sends the players elsewhere, waits up to the drain
 // timeout for them to go, and closes.
 func (s *Server) Shutdown() error {
@@ -105,8 +110,13 @@ func (s *Server) Shutdown() error {
 	s.draining.Store(true)
 	ctx, cancel := context.WithTimeout(s.life, s.settings.DrainTimeout)
 	defer cancel()
+	noticed, stop := context.WithTimeout(ctx, proxyNotice)
+	defer stop()
 	for _, drain := range slices.Backward(s.drains) {
 		drain(ctx)
+	}
+	if s.coordinator != nil && !s.settings.Alone() && len(s.settings.TrustedProxies) > 0 {
+		<-noticed.Done()
 	}
 	defer s.log.Info("stopped")
 	return s.Close()

@@ -49,6 +49,10 @@ func build(name string, args []string) (string, error) {
 	}
 	command := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, args...)...)
 	command.Dir = rig.Root()
+	if name == "muster" {
+		// As it is shipped, which also lets the image's test reuse what is compiled here.
+		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
 	if out, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", name, err, out)
 	}
