@@ -24,7 +24,7 @@ const (
 
 // Net is a player's place in a lobby. It is used from the game loop alone.
 type Net interface {
-	// Now is a clock that never goes back.
+	// Now is a clock that is never negative and never goes back.
 	Now() time.Duration
 	View() View
 	// Send never waits, and drops what it cannot send.
