@@ -7,7 +7,8 @@ import (
 	"github.com/muster-net/muster/clients/go/link/internal/frame"
 )
 
-// The pace keeps within the coordinator's default quota, beyond which it drops frames.
+// The pace keeps within the coordinator's default quota. Beyond it the socket is
+// read slowly, and requests would wait behind game data.
 const (
 	paceBytesPerSecond = 768 << 10
 	paceBurst          = (2 << 20) * time.Second / paceBytesPerSecond
