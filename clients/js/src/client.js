@@ -1,10 +1,13 @@
+import { Account } from "./account.js";
 import { atMost } from "./clock.js";
 import { Credentials, fetchSession } from "./credentials.js";
 import { Emitter, guarded } from "./emitter.js";
 import { MusterError } from "./error.js";
+import { Friends } from "./friends.js";
 import { Matchmaking } from "./match.js";
 import { pingRegions } from "./regions.js";
 import { Seat } from "./seat.js";
+import { Servers } from "./servers.js";
 import { Socket } from "./socket.js";
 
 /** @import {Lobby} from "./lobby.js" */
@@ -70,6 +73,12 @@ export class Client extends Emitter {
     this.game = options.game;
     /** @readonly */
     this.match = new Matchmaking(this);
+    /** @readonly */
+    this.account = new Account(this);
+    /** @readonly */
+    this.friends = new Friends(this);
+    /** @readonly */
+    this.servers = new Servers(this);
   }
 
   get session() { return this.#credentials?.session; }

@@ -131,6 +131,37 @@ export class Lobby extends Emitter {
     await this.call("lobby.invite", { player_id: playerId });
   }
 
+  /**
+   * Makes a token for `join({invitation})`, to send through any chat.
+   * @param {number} [seconds] an hour unless given
+   * @returns {Promise<{invitation: string, expires_at: string}>}
+   */
+  createInvitation(seconds) {
+    return this.call("invitation.create", { seconds });
+  }
+
+  /** @param {string} invitation */
+  async revokeInvitation(invitation) {
+    await this.#client.call("invitation.revoke", { invitation });
+  }
+
+  /**
+   * A ticket for the host's Gate, on a transport of the game's own.
+   * @returns {Promise<string>}
+   */
+  async ticket() {
+    return (await this.call("ticket.issue", {}, { idempotent: true })).ticket;
+  }
+
+  /**
+   * Reserves every member a seat on the least-loaded fitting server, which each then finds in `state.server`.
+   * @param {{filters?: import("./protocol.js").Filter[], official?: boolean}} [options]
+   * @returns {Promise<import("./servers.js").ListedServer>}
+   */
+  async findServer(options = {}) {
+    return (await this.call("lobby.find_server", options)).server;
+  }
+
   /** @param {string} playerId who may join again */
   async kick(playerId) {
     await this.call("lobby.kick", { player_id: playerId });

@@ -4,9 +4,14 @@
 export { Client } from "./client.js";
 export { after, every } from "./clock.js";
 export { MusterError } from "./error.js";
+export { Gate } from "./gate.js";
 export { Lobby } from "./lobby.js";
 export { NoMatchError } from "./match.js";
 
+/** @typedef {import("./account.js").AccountState} AccountState */
+/** @typedef {import("./friends.js").Friend} Friend */
+/** @typedef {import("./servers.js").ListedServer} ListedServer */
+/** @typedef {import("./servers.js").Server} Server */
 /** @typedef {import("./bytes.js").Bytes} Bytes */
 /** @typedef {import("./client.js").ClientOptions} ClientOptions */
 /** @typedef {import("./hosting/migration.js").MigrationCallbacks} Migration */

@@ -1,0 +1,110 @@
+import { fetchBytes } from "./credentials.js";
+
+/** @import {Client} from "./client.js" */
+/** @import {Player} from "./protocol.js" */
+
+/** @typedef {{method: "guest" | "password" | "steam" | "oidc" | "custom", provider?: string, subject?: string}} Login */
+/** @typedef {{player: Player, guest: boolean, logins: Login[], created_at: string}} AccountState */
+
+/**
+ * A way to sign in that is to be linked. An account that has a password needs it, whatever the method.
+ * @typedef {{method: "password", username: string, password: string}
+ *   | {method: "steam", ticket: string, password?: string}
+ *   | {method: "oidc" | "custom", id_token: string, password?: string}} Proof
+ */
+
+/** @param {object} body */
+const posted = (body) => ({ method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+
+/** Signing in to an account, and changing it: docs/accounts.md. */
+export class Account {
+  #client;
+
+  /** @param {Client} client */
+  constructor(client) {
+    this.#client = client;
+  }
+
+  /**
+   * Makes an account, signs in to it and connects.
+   * @param {string} username
+   * @param {string} password
+   */
+  register(username, password) {
+    return this.#client.signIn("register", { username, password });
+  }
+
+  /**
+   * Signs in and connects.
+   * @param {string} username
+   * @param {string} password
+   */
+  login(username, password) {
+    return this.#client.signIn("login", { username, password });
+  }
+
+  get() {
+    return this.#ask("account");
+  }
+
+  /**
+   * Adds a way to sign in. The player keeps their id and friends.
+   * @param {Proof} proof
+   */
+  link(proof) {
+    return this.#ask("link", proof);
+  }
+
+  /**
+   * @param {Login} login
+   * @param {string} [password]
+   */
+  unlink({ method, provider }, password) {
+    return this.#ask("unlink", { method, provider, password });
+  }
+
+  /**
+   * Lobbies show the new name from the next connection.
+   * @param {string} name
+   */
+  async rename(name) {
+    const { player } = this.#client;
+    const account = await this.#ask("rename", { name });
+    if (player) player.name = account.player.name;
+    return account;
+  }
+
+  /**
+   * Also signs the player out everywhere else.
+   * @param {string} password
+   * @param {string} newPassword
+   */
+  changePassword(password, newPassword) {
+    return this.#ask("password", { password, new_password: newPassword });
+  }
+
+  /** Closes the client and ends its session, so that its tokens stop working. */
+  async logout() {
+    const { session, url } = this.#client;
+    await this.#client.close();
+    if (session) await fetchBytes(`${url}/v1/auth/logout`, posted({ refresh_token: session.refresh_token }));
+  }
+
+  /**
+   * Deletes the player for good, and disconnects.
+   * @param {string} [password]
+   */
+  async delete(password) {
+    await this.#ask("delete", { password });
+    this.#client.disconnect();
+  }
+
+  /**
+   * @param {string} route
+   * @param {object} [body]
+   * @returns {Promise<AccountState>}
+   */
+  async #ask(route, body) {
+    return JSON.parse(new TextDecoder().decode(await this.#client.fetch(`/v1/auth/${route}`, body && posted(body))));
+  }
+}
