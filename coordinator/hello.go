@@ -17,7 +17,7 @@ var decodeHello = decoder[protocol.Hello]()
 
 // greet waits for hello and answers it, closing the socket unless all is well.
 func (c *call) greet(sock *socket.Socket, full bool) {
-	s := c.server
+	s, opened := c.server, time.Now().UTC()
 	late := time.AfterFunc(protocol.HelloTimeout, func() { sock.Close(protocol.CloseUnauthorized, "no hello came within 5 s") })
 	defer late.Stop()
 	_ = sock.Read(func(frame []byte, binary bool) {
@@ -31,7 +31,7 @@ func (c *call) greet(sock *socket.Socket, full bool) {
 		case full:
 			err = s.overBudget("connections")
 		case err == nil:
-			welcome, err = c.hello(sock, frame)
+			welcome, err = c.hello(sock, frame, opened)
 		}
 		refusal := s.ops["hello"].record(start, err)
 		sock.Reply(replyFrame(head.ID, welcome, refusal))
@@ -55,7 +55,7 @@ func closeCodeOf(code protocol.Code) int {
 	return protocol.CloseUnauthorized
 }
 
-func (c *call) hello(sock *socket.Socket, frame []byte) (json.RawMessage, error) {
+func (c *call) hello(sock *socket.Socket, frame []byte, opened time.Time) (json.RawMessage, error) {
 	s := c.server
 	hello, err := decodeHello(frame)
 	if err != nil {
@@ -77,7 +77,7 @@ func (c *call) hello(sock *socket.Socket, frame []byte) (json.RawMessage, error)
 	player := lobby.Player{ID: who.PlayerID, Name: who.Name, CanHost: hello.CanHost == nil || *hello.CanHost, Platform: platform}
 	sock.Cork()
 	var seats []hub.Seat
-	if c.Client, seats, err = s.hub.Connect(who.Game, who.SessionID, hub.Player{Player: player, Build: build}, sock); err != nil {
+	if c.Client, seats, err = s.hub.Connect(who.Game, who.SessionID, hub.Player{Player: player, Build: build, Since: opened}, sock); err != nil {
 		return nil, err
 	}
 	if err := s.recheck(hello.Token, revocations); err != nil {

@@ -128,14 +128,8 @@ func (r *relays) revoke(change hub.Change) {
 		r.RevokeLobby(change.After.ID)
 		return
 	}
-	// Members are in the order of joining, which is that of their slots.
-	stayed := change.After.Members
-	for _, m := range change.Before.Members {
-		if len(stayed) > 0 && stayed[0].Slot == m.Slot {
-			stayed = stayed[1:]
-		} else {
-			r.RevokeSeat(regions.Seat{Lobby: change.After.ID, Player: m.ID, Slot: m.Slot})
-		}
+	for m := range change.Before.MembersNotIn(change.After) {
+		r.RevokeSeat(regions.Seat{Lobby: change.After.ID, Player: m.ID, Slot: m.Slot})
 	}
 }
 

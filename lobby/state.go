@@ -4,6 +4,7 @@
 package lobby
 
 import (
+	"iter"
 	"slices"
 	"time"
 )
@@ -157,6 +158,25 @@ func (s *State) Member(player string) *Member {
 		}
 	}
 	return nil
+}
+
+// MembersNotIn yields the members whose seats a later state lacks. Both are in
+// the order of their slots, so one pass finds them. A nil State has none.
+func (s *State) MembersNotIn(later *State) iter.Seq[*Member] {
+	return func(yield func(*Member) bool) {
+		if s == nil {
+			return
+		}
+		rest := later.Members
+		for _, m := range s.Members {
+			for len(rest) > 0 && rest[0].Slot < m.Slot {
+				rest = rest[1:]
+			}
+			if (len(rest) == 0 || rest[0].Slot != m.Slot) && !yield(m) {
+				return
+			}
+		}
+	}
 }
 
 // Open reports whether the lobby exists and has not closed.

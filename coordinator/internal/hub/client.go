@@ -25,9 +25,11 @@ type Client struct {
 	h *Hub
 	// record is the player's record as this node last knew it.
 	record atomic.Pointer[copyOf]
-	// gameRoom is the game lobby that they were last seated in.
-	gameRoom atomic.Pointer[room]
-	gone     atomic.Bool
+	// gameRoom and partyRoom are the lobbies that they were last seated in.
+	gameRoom, partyRoom atomic.Pointer[room]
+	// left is the last few seats that they have been told are no longer theirs.
+	left atomic.Pointer[[]seatName]
+	gone atomic.Bool
 }
 
 var kinds = [...]string{lobby.Game, lobby.Party}
@@ -40,12 +42,16 @@ type Seat struct {
 }
 
 // Connect makes sock the player's one connection and returns them to their
-// seats. The Client needs its Disconnect even after an error.
+// seats. p.Since is when sock opened. The Client needs its Disconnect even after
+// an error.
 func (h *Hub) Connect(game, login string, p Player, sock *socket.Socket) (*Client, []Seat, error) {
-	p.Session, p.Since = lobby.Session{Node: h.ID, Conn: h.lastConn.Add(1)}, time.Now().UTC()
+	p.Session = lobby.Session{Node: h.ID, Conn: h.lastConn.Add(1)}
 	c := &Client{Game: game, Player: p, Socket: sock, Login: login, h: h}
 	h.mu.Lock()
-	h.clients[p.Session.Conn], h.players[ref{game, p.ID}] = c, c
+	h.clients[p.Session.Conn] = c
+	if other := h.players[ref{game, p.ID}]; other == nil || !overtaken(&p, &other.Player, time.Now()) {
+		h.players[ref{game, p.ID}] = c
+	}
 	h.mu.Unlock()
 	h.metrics.Connections.Inc()
 
@@ -55,11 +61,23 @@ func (h *Hub) Connect(game, login string, p Player, sock *socket.Socket) (*Clien
 	}
 	var seats []Seat
 	err = h.Do(game, laneOf(p.ID, known), func(tx *Tx) error {
+		if overtaken(&p, tx.Player(p.ID), tx.Now) {
+			return errOvertaken
+		}
 		seats = tx.takeOver(c)
 		return nil
 	})
 	return c, seats, err
 }
+
+// overtaken reports whether a hello has been held up while its player gave up
+// on it and connected again. Letting it take over would close the connection in
+// use for good. A prompt hello always wins, so nodes' clocks need not agree.
+func overtaken(hello, current *Player, now time.Time) bool {
+	return current.Online() && current.Since.After(hello.Since) && now.Sub(hello.Since) > time.Second
+}
+
+var errOvertaken = protocol.Errorf(protocol.Unavailable, "a newer connection of this player came first; connect again to take over")
 
 // laneOf is the lane of the lobby that a player's coming or going will change.
 func laneOf(id string, p *Player) string {

@@ -46,7 +46,7 @@ type Player struct {
 	lobby.Player
 	// Build is the first of the builds that theirs is compatible with.
 	Build string `json:"build,omitempty"`
-	// Since is when their connection said hello.
+	// Since is when their connection opened.
 	Since      time.Time `json:"since"`
 	GameLobby  string    `json:"game_lobby,omitempty"`
 	PartyLobby string    `json:"party_lobby,omitempty"`

@@ -82,12 +82,9 @@ func (h *Hub) rejoin() error {
 		if c.record.Load() == nil {
 			return nil // it is still saying hello
 		}
-		_, err := c.Do(c.Player.ID, "", func(tx *Tx, me *Player) (any, error) {
+		_, err := c.Do(c.Player.ID, "", func(tx *Tx, _ *Player) (any, error) {
 			for _, kind := range kinds {
-				if s := tx.Seat(me, kind); s != nil && s.Member(me.ID).Session != me.Session {
-					s, _ = tx.Apply(s.ID, lobby.Return{Player: me.Player})
-					tx.After(func() { c.Socket.Send(SnapshotFrame(s)) })
-				}
+				tx.reseat(c, kind)
 			}
 			return nil, nil
 		})
@@ -152,10 +149,15 @@ func (h *Hub) auditRooms(game string, rooms []*room) error {
 	})
 	for _, r := range rooms {
 		if s := r.current(); s != nil && err == nil {
-			err = h.adopt(game, s, func(at lobby.Session) bool { return at.Node == h.ID && at.Conn != 0 && h.client(at) == nil })
+			err = h.adopt(game, s, h.ended)
 		}
 	}
 	return err
+}
+
+// ended reports whether a session names a connection to this node that is no more.
+func (h *Hub) ended(at lobby.Session) bool {
+	return at.Node == h.ID && at.Conn != 0 && h.client(at) == nil
 }
 
 // adopt starts the grace, on this node, of the members whose session is dead.
@@ -199,7 +201,7 @@ func (h *Hub) sweep() error {
 }
 
 func (h *Hub) sweepGame(game string, mark uint64) error {
-	dead := func(at lobby.Session) bool { return at.Node != "" && !h.Alive(at.Node) }
+	dead := func(at lobby.Session) bool { return at.Node != "" && !h.Alive(at.Node) || h.ended(at) }
 	var orphans []*lobby.State
 	var ghosts []*Player
 	overdue := time.Now().Add(-nodeLife)

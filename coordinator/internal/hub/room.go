@@ -140,11 +140,16 @@ func (r *room) set(stamp store.Stamp, s *lobby.State) {
 			continue
 		}
 		kept = true
-		if c := h.clients[m.Session.Conn]; c != nil && s.Kind == lobby.Game {
-			c.gameRoom.Store(r)
+		if c := h.clients[m.Session.Conn]; c != nil && !c.hasLeft(s, m) {
+			c.roomOf(s.Kind).Store(r)
 		}
 		if m.ID == s.Owner {
 			owned, escrow = 1, int64(s.EscrowBytes())
+		}
+	}
+	for m := range r.current().MembersNotIn(s) {
+		if c := h.clients[m.Session.Conn]; c != nil && m.Session.Node == h.ID {
+			c.noteLeft(s, m)
 		}
 	}
 	h.mu.RUnlock()
@@ -169,7 +174,11 @@ func (r *room) reset(stamp store.Stamp, s *lobby.State) {
 	h, old := r.h, r.current()
 	h.metrics.Snapshots.Inc()
 	r.set(stamp, s)
-	h.deliverHere(delivery{Conns: connsOn(h.ID, s.Members), Data: SnapshotFrame(s)})
+	seated := slices.DeleteFunc(slices.Clone(s.Members), func(m *lobby.Member) bool {
+		c := h.client(m.Session)
+		return c == nil || c.hasLeft(s, m)
+	})
+	h.deliverHere(delivery{Conns: connsOn(h.ID, seated), Data: SnapshotFrame(s)})
 	if old == nil {
 		return
 	}

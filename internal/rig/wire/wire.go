@@ -259,6 +259,11 @@ func Event[T any](p *Player, name string) T {
 // Unread takes every frame that the server had queued before now.
 func (p *Player) Unread() []Frame {
 	_, _ = p.Call("ping", nil)
+	return p.Arrived()
+}
+
+// Arrived takes the frames that are here already.
+func (p *Player) Arrived() []Frame {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	frames := p.unread
