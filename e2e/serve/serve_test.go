@@ -41,6 +41,11 @@ func TestPortZeroIsPrintedAsTheRealPort(t *testing.T) {
 	if status, _ := get(t, server.URL+"/metrics"); status != http.StatusNotFound {
 		t.Errorf("the players' port answers /metrics with %d", status)
 	}
+	_, advice, _ := strings.Cut(server.Log(), "\n  muster doctor ")
+	advice, _, _ = strings.Cut(advice, "\n")
+	if result := musterrig.Run(t, musterrig.Options{Args: strings.Fields("doctor " + advice)}); result.Code != 0 {
+		t.Errorf("what the server says to try next fails: %+v", result)
+	}
 	server.Stop()
 }
 

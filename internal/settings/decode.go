@@ -23,6 +23,10 @@ func decode(node *yaml.Node, target reflect.Value, path string) error {
 		node = node.Alias
 	}
 	if isNull(node) {
+		// An empty list or text is none. An empty number would lift a limit unseen.
+		if target.CanInt() || target.CanUint() || target.CanFloat() || target.Kind() == reflect.Bool {
+			return at(node, path, "has no value; give it one, or remove the line to get the default")
+		}
 		return nil
 	}
 	if node.Kind == yaml.ScalarNode {

@@ -82,6 +82,13 @@ func (s *Settings) YAML() ([]byte, error) {
 	shown := *s
 	shown.Auth = s.Auth.WithDefaults()
 	shown.RelayLimits = s.RelayLimits.WithDefaults()
+	shown.Games = slices.Clone(s.Games)
+	for i, game := range s.Games {
+		shown.Games[i].Queues = nil
+		for _, queue := range game.Queues {
+			shown.Games[i].Queues = append(shown.Games[i].Queues, queue.Resolved())
+		}
+	}
 	shown.Redis = Redact(s.Redis)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

@@ -60,7 +60,7 @@ func TestAFileReadsAlikeHoweverItIsSaved(t *testing.T) {
 	}
 	clean := string(sample)
 	want := inForce(t, nil, "--config", "testdata/muster.yaml")
-	for _, line := range []string{"grace: 45s", `rate-limits: "off"`, "max-escrow: 512MiB", "- 192.0.2.1/32", "token_ttl: 15m0s", "name: ranked"} {
+	for _, line := range []string{"grace: 45s", `rate-limits: "off"`, "max-escrow: 512MiB", "- 192.0.2.1/32", "token_ttl: 15m0s", "name: ranked", "timeout: 2m0s"} {
 		if !strings.Contains(want, line) {
 			t.Errorf("no %q in\n%s", line, want)
 		}
@@ -98,6 +98,7 @@ func TestAFaultInTheFileNamesItsLineAndCause(t *testing.T) {
 		"games:\n- id: a\n  queues:\n  - teem_size: 2\n": `line 4: unknown key "teem_size" in games[0].queues[0]; the nearest is "team_size"`,
 		"games:\n- queues:\n  - team_size: {mni: 1}\n":   `line 3: unknown key "mni"`,
 		"\ngrace: 30\n":                                    `line 2: grace: "30" must be a duration with its unit`,
+		"relay-limits:\n  gigabytes-per-day:\n":            "line 2: relay-limits.gigabytes-per-day has no value",
 		"grace: 2h\n":                                      "line 1: grace: must be above zero",
 		"max-lobbies: 1.000\n":                             `line 1: max-lobbies: "1.000" must be a whole number`,
 		"max-escrow: 1.000 MB\n":                           "must be a size in bytes",

@@ -31,6 +31,14 @@ func greet(w io.Writer, s *settings.Settings, running *server.Server) {
 	case s.Alone():
 		line("store", s.Data, "")
 	}
+	if running.URL != "" {
+		next, flags := "open "+running.URL+" in two browser windows and play, or run", "--server "+running.URL
+		if len(s.Games) > 0 {
+			// The sample game is not likely to be among them.
+			next, flags = "run", flags+" --game "+s.Games[0].ID
+		}
+		fmt.Fprintf(&out, "Next, %s:\n  muster demo %s\n  muster doctor %[2]s\n", next, flags)
+	}
 	out.WriteString("Muster is ready. Stop it with Ctrl-C.\n")
 	_, _ = io.WriteString(w, out.String())
 }
