@@ -29,7 +29,7 @@ const char *muster_strerror(int64_t error) {
   case MUSTER_ERR_HANDLE: return "the client is closed, or was never opened";
   case MUSTER_ERR_ARGUMENT: return "an argument is missing or out of range";
   case MUSTER_ERR_SIGNED_OUT: return "the player has not signed in yet";
-  case MUSTER_ERR_NOT_FOUND: return "the player is in no such lobby, or there is no such member or value";
+  case MUSTER_ERR_NOT_FOUND: return "the player is in no such lobby, or there is no such member, value or gate";
   case MUSTER_ERR_NO_LINK: return "there is no link to that player; members of a star link only to the host";
   case MUSTER_ERR_TOO_LARGE: return "it is too large: reliable messages take 8 MiB, others 16,000 bytes, a save 4 MiB";
   case MUSTER_ERR_FULL: return "too much is waiting; poll, and try again";

@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 
 	muster "github.com/muster-net/muster/clients/go"
-	"github.com/muster-net/muster/coordinator/protocol"
 )
 
 func main() {}
@@ -29,12 +28,17 @@ type client struct {
 	worked chan struct{}
 	// lent is all that the game has been given since its last poll.
 	lent loans
+	// servers holds those that the game has listed, by id. Only jobs touch it.
+	servers map[string]*muster.Server
+	gate    atomic.Pointer[muster.Gate[C.int64_t]]
 
 	mu     sync.Mutex
 	config muster.Config
 	// open counts the requests whose results the game has not taken.
 	open    int
 	results []event
+	// raised holds the events of one turn of the SDK's loop, which the gate bounds.
+	raised []event
 	// calling counts the migration callbacks under way. Inside save and report,
 	// written is where muster_write appends.
 	calling int
@@ -71,7 +75,7 @@ func muster_open(config *C.const_config) C.muster_client {
 	if config == nil {
 		return C.MUSTER_ERR_ARGUMENT
 	}
-	c := &client{jobs: make(chan func(), maxRequests), worked: make(chan struct{})}
+	c := &client{jobs: make(chan func(), maxRequests), worked: make(chan struct{}), servers: map[string]*muster.Server{}}
 	c.config = muster.Config{
 		Server: str(config.server), Game: str(config.game), Build: str(config.build),
 		CannotHost: config.cannot_host != 0, Mobile: config.mobile != 0, NoLinks: config.no_links != 0,
@@ -104,40 +108,6 @@ func muster_close(handle C.muster_client, keepSeats C.int32_t) C.int32_t {
 	clients.Delete(handle)
 	c.lent.recall()
 	return 0
-}
-
-func signIn(handle C.muster_client, how muster.SignIn) C.muster_request {
-	c := find(handle)
-	return c.request(func(ctx context.Context) (any, error) {
-		if c.sdk.Load() != nil {
-			return nil, protocol.Errorf(protocol.BadRequest, "a client is one player for life; open another to sign in again")
-		}
-		c.mu.Lock()
-		config := c.config
-		c.mu.Unlock()
-		sdk, err := muster.Connect(ctx, config, how)
-		if err != nil {
-			return nil, err
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.sdk.Store(sdk)
-		// The options may have been set again meanwhile.
-		return fields{"player": sdk.Player()}, sdk.SetLinkOptions(c.config.Links)
-	})
-}
-
-//export muster_sign_in_guest
-func muster_sign_in_guest(handle C.muster_client, name, device *C.const_char) C.muster_request {
-	if str(device) == "" {
-		return signIn(handle, muster.Guest(str(name)))
-	}
-	return signIn(handle, muster.GuestOnDevice(str(name), str(device)))
-}
-
-//export muster_sign_in_remembered
-func muster_sign_in_remembered(handle C.muster_client, refreshToken *C.const_char) C.muster_request {
-	return signIn(handle, muster.Remembered(str(refreshToken)))
 }
 
 // lend gives the game a string about its player, or NULL if there is none.

@@ -16,6 +16,7 @@ import (
 type event struct {
 	kind, channel, mode                        C.int32_t
 	request                                    C.muster_request
+	peer                                       C.int64_t
 	lobbyID, playerID, name, text, json, error string
 	data                                       []byte
 }
@@ -34,7 +35,7 @@ func muster_poll(handle C.muster_client, out *C.muster_event) C.int32_t {
 	c.lent.recall()
 	e := c.next()
 	*out = C.muster_event{
-		kind: e.kind, channel: e.channel, mode: e.mode, request: e.request,
+		kind: e.kind, channel: e.channel, mode: e.mode, request: e.request, peer: e.peer,
 		lobby_id: c.lent.text(e.lobbyID), player_id: c.lent.text(e.playerID), name: c.lent.text(e.name),
 		text: c.lent.text(e.text), json: c.lent.text(e.json), error: c.lent.text(e.error),
 	}
@@ -42,25 +43,39 @@ func muster_poll(handle C.muster_client, out *C.muster_event) C.int32_t {
 	return flag(e.kind != 0)
 }
 
+func (c *client) raise(e event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.kind != 0 {
+		c.raised = append(c.raised, e)
+	}
+}
+
+func (c *client) waiting() (raised, results bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.raised) > 0, len(c.results) > 0
+}
+
 // next gives a result only after the events that its request caused.
 func (c *client) next() (e event) {
-	c.mu.Lock()
-	done := len(c.results) > 0
-	c.mu.Unlock()
+	raised, done := c.waiting()
 	if sdk := c.sdk.Load(); sdk != nil {
 		onGameThread(func() {
-			for e.kind == 0 {
+			for ; !raised; raised, _ = c.waiting() {
 				polled := sdk.Poll()
 				if polled == nil {
 					return
 				}
-				e = translate(sdk, polled)
+				c.raise(translate(sdk, polled))
 			}
 		})
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e.kind == 0 && done && len(c.results) > 0 {
+	if len(c.raised) > 0 {
+		e, c.raised = c.raised[0], c.raised[1:]
+	} else if done && len(c.results) > 0 {
 		e, c.results = c.results[0], c.results[1:]
 		c.open--
 	}
@@ -107,6 +122,21 @@ func translate(sdk *muster.Client, polled muster.Event) event {
 		return event{kind: C.MUSTER_OVERFLOWED, json: toJSON(e.Dropped)}
 	case muster.Disconnected:
 		return failure(C.MUSTER_DISCONNECTED, "", e.Err)
+	case muster.MatchStatus:
+		return event{kind: C.MUSTER_MATCH_STATUS, text: e.RequestID, json: toJSON(e)}
+	case muster.MatchProposed:
+		return event{kind: C.MUSTER_MATCH_PROPOSED, text: e.RequestID, json: toJSON(e)}
+	case muster.MatchFound:
+		status := protocol.MatchStatus{RequestID: e.RequestID, Queue: e.Queue, State: protocol.MatchMatched}
+		return event{kind: C.MUSTER_MATCH_FOUND, lobbyID: e.Lobby.ID(), text: e.RequestID, json: toJSON(status)}
+	case muster.FriendUpdated:
+		return event{kind: C.MUSTER_FRIEND_UPDATED, lobbyID: e.Friend.LobbyID, playerID: e.Friend.ID, name: e.Friend.Name, text: e.Friend.Relation, json: toJSON(e.Friend)}
+	case muster.SeatsReserved:
+		return event{kind: C.MUSTER_SEATS_RESERVED, lobbyID: e.LobbyID, json: toJSON(fields{"server_id": e.Server.ID(), "lobby_id": e.LobbyID, "members": e.Members, "data": e.Data})}
+	case muster.Unlisted:
+		unlisted := failure(C.MUSTER_UNLISTED, "", e.Err)
+		unlisted.json = toJSON(e.Server.Listing())
+		return unlisted
 	}
 	return event{}
 }

@@ -4,7 +4,10 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -79,6 +82,17 @@ func muster_json_count(text, path *C.const_char) C.int32_t {
 		return C.int32_t(len(value))
 	}
 	return status
+}
+
+//export muster_json_key
+func muster_json_key(text, path *C.const_char, index C.int32_t, buffer *C.char, size C.size_t) C.int32_t {
+	value, status := lookUp(text, path)
+	object, _ := value.(fields)
+	if index < 0 || int(index) >= len(object) {
+		fill(buffer, size, "")
+		return cmp.Or(status, C.MUSTER_ERR_NOT_FOUND)
+	}
+	return fill(buffer, size, slices.Sorted(maps.Keys(object))[index])
 }
 
 //export muster_json_quote

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"io"
+	"net"
 	"strings"
 	"testing"
 
@@ -18,15 +19,16 @@ const sanitized = "-fsanitize=address"
 func TestTheLibrary(t *testing.T) {
 	t.Parallel()
 	server := musterrig.Start(t)
+	_, port, _ := net.SplitHostPort(musterrig.FreeAddress(t))
 	checks := native.C(t, "testdata/checks.c", sanitized)
 	t.Run("the leak checker sees the library's memory", func(t *testing.T) {
-		if output, _ := checks.Command(server.URL, "leak").CombinedOutput(); !strings.Contains(string(output), "detected memory leaks") {
+		if output, _ := checks.Command(server.URL, "leak", port).CombinedOutput(); !strings.Contains(string(output), "detected memory leaks") {
 			t.Fatalf("a client that was never closed went unnoticed:\n%s", output)
 		}
 	})
-	for _, part := range []string{"misuse", "json", "lobby", "migration"} {
+	for _, part := range []string{"misuse", "json", "lobby", "migration", "friends", "match", "gate"} {
 		t.Run(part, func(t *testing.T) {
-			if output, err := checks.Command(server.URL, part).CombinedOutput(); err != nil {
+			if output, err := checks.Command(server.URL, part, port).CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)
 			}
 		})

@@ -95,6 +95,15 @@ int32_t muster_close(muster_client client, int32_t keep_seats);
 muster_request muster_sign_in_guest(muster_client client, const char *name, const char *device);
 /* Signs in with what muster_refresh_token gave in an earlier run. */
 muster_request muster_sign_in_remembered(muster_client client, const char *refresh_token);
+/* method is "register" or "login", with a username and a password; "steam", with a
+ * ticket in hexadecimal and a name; "oidc" or "custom", with an id_token; or "server",
+ * with a key and a name. fields is a JSON object of those. */
+muster_request muster_sign_in(muster_client client, const char *method, const char *fields);
+/* action is "get", "link", "unlink" or "rename", whose result is the account; or
+ * "password", "delete" or "logout". fields are those of docs/accounts.md, or NULL. */
+muster_request muster_account(muster_client client, const char *action, const char *fields);
+/* The result holds a "token" that has not expired, to show to your own backend. */
+muster_request muster_token(muster_client client);
 const char *muster_player_id(muster_client client);
 const char *muster_refresh_token(muster_client client);
 /* Region names and round trips in milliseconds, as a JSON object. */
@@ -123,13 +132,22 @@ enum muster_event_kind {
   MUSTER_RECONNECTED = 17,
   MUSTER_SESSION_RENEWED = 18, /* muster_refresh_token has changed */
   MUSTER_OVERFLOWED = 19,      /* json: how many events were dropped */
-  MUSTER_DISCONNECTED = 20     /* error, text; the client's last event but for results */
+  MUSTER_DISCONNECTED = 20,    /* error, text; the client's last event but for results */
+  MUSTER_MATCH_STATUS = 21,    /* text: the match_id; json: the status */
+  MUSTER_MATCH_PROPOSED = 22,  /* the same; accept or cancel */
+  MUSTER_MATCH_FOUND = 23,     /* the same, and lobby_id; it follows MUSTER_JOINED */
+  MUSTER_FRIEND_UPDATED = 24,  /* player_id, name, maybe lobby_id; text: the relation; json: the entry */
+  MUSTER_SEATS_RESERVED = 25,  /* lobby_id; json: server_id, members and the lobby's data */
+  MUSTER_UNLISTED = 26,        /* error, text; json: the server */
+  MUSTER_ADMITTED = 27,        /* peer, player_id, name */
+  MUSTER_REFUSED = 28          /* peer, error, text; disconnect them */
 };
 
 /* No string is NULL: those that are not set are "". */
 typedef struct muster_event {
   int32_t kind, channel, mode;
   muster_request request;
+  int64_t peer;
   const char *lobby_id, *player_id, *name, *text, *json;
   /* A code of docs/protocol.md, such as "lobby_full"; or "replaced", "kicked" or
    * "closed". text then explains it. */
@@ -185,6 +203,29 @@ int32_t muster_get_member(muster_client client, const char *lobby_id, int32_t in
 const char *muster_get_data(muster_client client, const char *lobby_id, const char *key);
 const char *muster_get_member_data(muster_client client, const char *lobby_id, const char *player_id, const char *key);
 
+/* ---- Matchmaking ---- */
+
+/* attributes is a JSON object, or NULL. party_id brings a party that the player owns, or
+ * is NULL. The result's "request_id" is the match_id of the events that follow. */
+muster_request muster_join_queue(muster_client client, const char *queue, const char *attributes, const char *party_id);
+muster_request muster_accept_match(muster_client client, const char *match_id);
+/* Leaves the queue, or declines a proposed match. */
+muster_request muster_cancel_match(muster_client client, const char *match_id);
+
+/* ---- Servers, and tickets on a transport of your own ---- */
+
+/* Lists a server for as long as the game polls. fields is a JSON object with a capacity,
+ * and maybe a name, data and address. The library binds the UDP port until the result,
+ * which holds the "server". Change it with "server.update" and "server.unregister". */
+muster_request muster_list_server(muster_client client, int32_t port, const char *fields);
+/* Starts checking tickets for a lobby that the player owns or a server that they listed,
+ * in place of any earlier gate. With redeem, the coordinator confirms each. */
+muster_request muster_open_gate(muster_client client, const char *lobby_or_server_id, int32_t redeem);
+/* peer is your own number for a connection. If its ticket has yet to come, pass NULL and call
+ * again. MUSTER_ADMITTED or MUSTER_REFUSED follows. On MUSTER_ERR_FULL, disconnect it. */
+int32_t muster_gate_arrive(muster_client client, int64_t peer, const char *ticket);
+int32_t muster_gate_leave(muster_client client, int64_t peer);
+
 /* ---- Game data, in the player's game lobby ---- */
 
 enum muster_mode { MUSTER_RELIABLE = 0, MUSTER_UNRELIABLE = 1, MUSTER_ORDERED = 2 };
@@ -224,6 +265,8 @@ muster_request muster_busy(muster_client client, double seconds);
 int32_t muster_json_get(const char *json, const char *path, char *buffer, size_t size);
 /* The length of the array or object at path. */
 int32_t muster_json_count(const char *json, const char *path);
+/* The key at index of the object at path, in sorted order. */
+int32_t muster_json_key(const char *json, const char *path, int32_t index, char *buffer, size_t size);
 /* Writes text as a JSON string, so that what a player typed is safe in muster_call. */
 int32_t muster_json_quote(const char *text, char *buffer, size_t size);
 

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	muster "github.com/muster-net/muster/clients/go"
@@ -74,47 +73,20 @@ func (c *client) request(do func(context.Context) (any, error)) C.muster_request
 	return number
 }
 
+// player is a client that has signed in.
+type player struct {
+	*muster.Client
+	owner *client
+}
+
 // asPlayer makes a request that needs a sign-in to have succeeded before its turn.
-func asPlayer(handle C.muster_client, do func(context.Context, *muster.Client) (any, error)) C.muster_request {
+func asPlayer(handle C.muster_client, do func(context.Context, player) (any, error)) C.muster_request {
 	c := find(handle)
 	return c.request(func(ctx context.Context) (any, error) {
 		sdk := c.sdk.Load()
 		if sdk == nil {
 			return nil, protocol.Errorf(protocol.Unauthorized, "the player has not signed in")
 		}
-		return do(ctx, sdk)
+		return do(ctx, player{sdk, c})
 	})
-}
-
-// call sends an op. Those that end a game go through the SDK's own methods, which
-// first see the last saves and messages off.
-func call(handle C.muster_client, op string, request any) C.muster_request {
-	if op == "lobby.leave" || op == "lobby.transfer" {
-		muster_save_now(handle)
-	}
-	return asPlayer(handle, func(ctx context.Context, sdk *muster.Client) (any, error) {
-		var about protocol.AboutPlayer
-		if json.Unmarshal([]byte(toJSON(request)), &about) == nil {
-			switch lobby := seat(sdk, about.LobbyID); {
-			case lobby == nil:
-			case op == "lobby.leave":
-				return nil, lobby.Leave(ctx)
-			case op == "lobby.close":
-				return nil, lobby.Close(ctx)
-			case op == "lobby.transfer":
-				return nil, lobby.Transfer(ctx, about.PlayerID)
-			}
-		}
-		var reply json.RawMessage
-		err := sdk.Call(ctx, op, request, &reply)
-		return reply, err
-	})
-}
-
-//export muster_call
-func muster_call(handle C.muster_client, op, request *C.const_char) C.muster_request {
-	if str(request) == "" {
-		return call(handle, str(op), nil)
-	}
-	return call(handle, str(op), json.RawMessage(str(request)))
 }

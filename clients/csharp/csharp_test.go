@@ -4,17 +4,25 @@
 package csharp_test
 
 import (
+	"net"
 	"testing"
 
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/native"
 )
 
+const settings = `games:
+  - id: example
+  - id: checks
+    queues: [{name: duel, teams: 2, team_size: 1, accept: 30s}]
+`
+
 func check(t *testing.T, checks native.Program) {
-	server := musterrig.Start(t)
-	for _, part := range []string{"Lobbies", "Hosting", "Misuse", "UnitySample"} {
+	server := musterrig.StartWith(t, musterrig.Options{Config: settings})
+	_, port, _ := net.SplitHostPort(musterrig.FreeAddress(t))
+	for _, part := range []string{"Lobbies", "Hosting", "Misuse", "Friends", "Matches", "Servers", "UnitySample"} {
 		t.Run(part, func(t *testing.T) {
-			if output, err := checks.Command(server.URL, part).CombinedOutput(); err != nil {
+			if output, err := checks.Command(server.URL, part, port).CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)
 			}
 		})

@@ -1,9 +1,10 @@
-/* checks SERVER PART runs one part of the C library's tests. */
+/* checks SERVER PART FREE_PORT runs one part of the C library's tests. */
 #include <math.h>
 
 #include "players.h"
 
 static char lobby[64], code[16];
+static int free_port;
 
 static void create(player *owner) {
   muster_lobby state;
@@ -27,6 +28,9 @@ static void bad_handle(muster_client c) {
       muster_kick(c, "l", "p", 0), muster_transfer(c, "l", "p"), muster_get_lobby(c, "l", &state),
       muster_get_member(c, "l", 0, &member), muster_send(c, "p", 0, 0, "a", 1), muster_get_link(c, "p", &link),
       muster_set_link_options(c, &options), muster_write(c, "a", 1), muster_save_now(c), muster_busy(c, 1),
+      muster_sign_in(c, "login", NULL), muster_account(c, "logout", NULL), muster_token(c), muster_join_queue(c, "duel", NULL, NULL),
+      muster_accept_match(c, "m"), muster_cancel_match(c, "m"), muster_list_server(c, 1, NULL), muster_open_gate(c, "l", 0),
+      muster_gate_arrive(c, 1, "t"), muster_gate_leave(c, 1),
   };
   for (size_t i = 0; i < sizeof results / sizeof *results; i++) CHECK(results[i] == MUSTER_ERR_HANDLE);
   CHECK(!muster_player_id(c) && !muster_refresh_token(c) && !muster_pings(c) && !muster_lobby_id(c) && !muster_party_id(c));
@@ -79,6 +83,8 @@ static void json(void) {
   CHECK(muster_json_count(text, "a~1b") == 2 && muster_json_count(text, "a~1b/2") == MUSTER_ERR_NOT_FOUND);
   CHECK(muster_json_get(text, "a~1b/1/s", small, sizeof small) == 3 && is(small, "h"));
   CHECK(muster_json_get(text, "a~1b/1/s", NULL, 0) == 3 && muster_json_get("{", "", small, sizeof small) == MUSTER_ERR_ARGUMENT);
+  CHECK(muster_json_key(text, "a~1b/1", 1, small, sizeof small) == 1 && is(small, "s"));
+  CHECK(muster_json_key(text, "a~1b", 0, small, sizeof small) == MUSTER_ERR_NOT_FOUND && is(small, ""));
   CHECK(muster_json_quote("\"}\n", quoted, sizeof quoted) > 0 && is(at(quoted, ""), "\"}\n"));
 }
 
@@ -152,6 +158,71 @@ static void migration(void) {
   CHECK(is(bob->events[MUSTER_OWNER_CHANGED].text, "unreachable"));
 }
 
+static const char *with(const char *key, const char *value) {
+  static char fields[256];
+  snprintf(fields, sizeof fields, "{\"%s\":\"%s\"}", key, value);
+  return fields;
+}
+
+static void friends(void) {
+  const char *login = "{\"username\":\"ada\",\"password\":\"a long enough password\"}";
+  player *ada = guest("Ada"), *bob = guest("Bob");
+  OK(ada, muster_account(ada->client, "link", "{\"method\":\"password\",\"username\":\"ada\",\"password\":\"a long enough password\"}"));
+  CHECK(is(at(last.json, "guest"), "false"));
+  CHECK(is(outcome(ada, muster_account(ada->client, "rename", with("nmae", "x"))), "bad_request") && strstr(last.text, "nmae"));
+  CHECK(is(outcome(ada, muster_account(ada->client, "juggle", NULL)), "bad_request"));
+  OK(bob, muster_call(bob->client, "friends.add", with("username", "ada")));
+  UNTIL(is(ada->events[MUSTER_FRIEND_UPDATED].text, "incoming"));
+  OK(ada, muster_call(ada->client, "friends.add", with("player_id", bob->id)));
+  OK(ada, muster_call(ada->client, "presence.set", with("status", "in the docks")));
+  UNTIL(is(at(bob->events[MUSTER_FRIEND_UPDATED].json, "status"), "in the docks"));
+  OK(ada, muster_account(ada->client, "logout", NULL));
+
+  player *again = open_player();
+  CHECK(is(outcome(again, muster_sign_in(again->client, "steam", with("ticket", "zz"))), "bad_request"));
+  OK(again, muster_sign_in(again->client, "login", login));
+  OK(again, muster_call(again->client, "friends.list", NULL));
+  CHECK(is(muster_player_id(again->client), ada->id) && is(at(last.json, "friends/0/id"), bob->id));
+  OK(again, muster_token(again->client));
+  CHECK(!strncmp(at(last.json, "token"), "eyJ", 3));
+}
+
+static void match(void) {
+  player *ada = guest("Ada"), *bob = guest("Bob");
+  CHECK(is(outcome(ada, muster_join_queue(ada->client, "duel", "{broken", NULL)), "bad_request"));
+  OK(ada, muster_join_queue(ada->client, "duel", NULL, NULL));
+  OK(ada, muster_cancel_match(ada->client, at(last.json, "request_id")));
+  UNTIL(is(at(ada->events[MUSTER_MATCH_STATUS].json, "state"), "cancelled"));
+  muster_join_queue(ada->client, "duel", "{\"skill\":1200}", NULL);
+  muster_join_queue(bob->client, "duel", NULL, NULL);
+  UNTIL(ada->events[MUSTER_MATCH_FOUND].count && bob->events[MUSTER_MATCH_FOUND].count && ada->playing && bob->playing);
+  CHECK(is(ada->events[MUSTER_MATCH_FOUND].lobby_id, muster_lobby_id(bob->client)));
+}
+
+static void gate(void) {
+  player *host = guest("Host"), *ada = guest("Ada");
+  char id[64], ticket[2048];
+  CHECK(muster_gate_arrive(host->client, 1, NULL) == MUSTER_ERR_NOT_FOUND);
+  OK(host, muster_list_server(host->client, free_port, "{\"capacity\":4,\"name\":\"Docks\"}"));
+  COPY(id, at(last.json, "server/id"));
+  OK(host, muster_open_gate(host->client, id, 0));
+  create(ada);
+  OK(ada, muster_call(ada->client, "lobby.find_server", with("lobby_id", lobby)));
+  UNTIL(is(host->events[MUSTER_SEATS_RESERVED].lobby_id, lobby));
+  OK(ada, muster_call(ada->client, "ticket.issue", with("server_id", id)));
+  COPY(ticket, at(last.json, "ticket"));
+
+  seen *admitted = &host->events[MUSTER_ADMITTED], *refused = &host->events[MUSTER_REFUSED];
+  CHECK(muster_gate_arrive(host->client, 7, NULL) == 0 && muster_gate_arrive(host->client, 7, ticket) == 0);
+  UNTIL(admitted->peer == 7 && is(admitted->player_id, ada->id));
+  CHECK(muster_gate_arrive(host->client, 8, ticket) == 0);
+  UNTIL(refused->peer == 8 && is(refused->error, "ticket_used"));
+  OK(host, muster_call(host->client, "server.update", with("server_id", id)));
+  CHECK(is(at(last.json, "server/player_count"), "1") && muster_gate_leave(host->client, 7) == 0);
+  OK(host, muster_call(host->client, "server.unregister", with("server_id", id)));
+  CHECK(is(outcome(ada, muster_call(ada->client, "server.get", with("server_id", id))), "not_found"));
+}
+
 /* Ends with texts on loan. */
 static void leak(void) {
   muster_client client = guest("Ada")->client;
@@ -163,9 +234,10 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } parts[] = {{"misuse", misuse}, {"json", json}, {"lobby", in_a_lobby}, {"migration", migration}, {"leak", leak}};
-  CHECK(argc == 3);
-  server = argv[1], game = argv[2], game_thread = thrd_current();
+  } parts[] = {{"misuse", misuse}, {"json", json}, {"lobby", in_a_lobby}, {"migration", migration},
+               {"friends", friends}, {"match", match}, {"gate", gate}, {"leak", leak}};
+  CHECK(argc == 4);
+  server = argv[1], game = argv[2], free_port = atoi(argv[3]), game_thread = thrd_current();
   size_t i = 0;
   while (!is(parts[i].name, game)) CHECK(++i < sizeof parts / sizeof *parts);
   parts[i].run();

@@ -23,6 +23,7 @@
 typedef struct seen {
   char lobby_id[64], player_id[64], name[64], text[256], json[4096], error[32];
   int count;
+  int64_t peer;
 } seen;
 
 typedef struct player {
@@ -57,7 +58,7 @@ static void frame(void) {
       seen *s = &p->events[e.kind];
       COPY(s->lobby_id, e.lobby_id), COPY(s->player_id, e.player_id), COPY(s->name, e.name);
       COPY(s->text, e.text), COPY(s->json, e.json), COPY(s->error, e.error);
-      s->count++;
+      s->count++, s->peer = e.peer;
       if (e.kind == MUSTER_MESSAGE) COPY_BYTES(s->text, e.data, e.size);
       if (e.kind == MUSTER_RESULT) p->answered = e.request;
     }

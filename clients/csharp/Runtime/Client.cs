@@ -19,6 +19,8 @@ namespace Muster
         GCHandle self;
         readonly Dictionary<long, Action<Data, MusterException>> requests = new Dictionary<long, Action<Data, MusterException>>();
         ExceptionDispatchInfo thrownInCallback;
+        // Why the client has ended, once it has.
+        MusterException ended;
 
         /// <summary>Who has signed in, or null.</summary>
         public Player Player { get; private set; }
@@ -39,19 +41,6 @@ namespace Muster
                 handle = Native.Check(Native.muster_open(ref native));
             }
         }
-
-        /// <summary>Signs in as a guest: the same one for the same device secret, or else a new one.</summary>
-        public Task<Player> SignInGuestAsync(string name, string device = null) =>
-            SignedIn(Native.muster_sign_in_guest(handle, Native.Utf8(name), Native.Utf8(device)));
-
-        /// <summary>Signs in with the RefreshToken of an earlier run.</summary>
-        public Task<Player> SignInRememberedAsync(string refreshToken) =>
-            SignedIn(Native.muster_sign_in_remembered(handle, Native.Utf8(refreshToken)));
-
-        Task<Player> SignedIn(long request) => Await(request, reply => Player = new Player(reply.GetData("player")));
-
-        /// <summary>Changes at each SessionRenewed, and only the latest works.</summary>
-        public string RefreshToken => Native.Text(Native.muster_refresh_token(handle));
 
         /// <summary>The round trip to each region, if the server has more than one.</summary>
         public IReadOnlyDictionary<string, TimeSpan> Pings
@@ -109,6 +98,7 @@ namespace Muster
         {
             var polled = default(Native.Event);
             while (self.IsAllocated && Native.Check(Native.muster_poll(handle, out polled)) > 0) Raise(polled);
+            FollowSearches(ended);
             ExceptionDispatchInfo thrown = thrownInCallback;
             thrownInCallback = null;
             thrown?.Throw();
@@ -129,7 +119,9 @@ namespace Muster
             lobbies.Clear();
             var unanswered = requests.Values.ToList();
             requests.Clear();
-            foreach (var settle in unanswered) settle(null, new MusterException("closed", "the client was disposed"));
+            ended = new MusterException("closed", "the client was disposed");
+            foreach (var settle in unanswered) settle(null, ended);
+            FollowSearches(ended);
         }
     }
 }

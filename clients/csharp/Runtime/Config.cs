@@ -48,7 +48,7 @@ namespace Muster
     {
         /// <summary>
         /// A code of the protocol, such as lobby_full; or replaced, kicked, closed, no_link,
-        /// full or in_callback.
+        /// no_match, full or in_callback.
         /// </summary>
         public string Code { get; }
         /// <summary>How long to wait after rate_limited.</summary>

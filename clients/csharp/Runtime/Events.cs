@@ -107,7 +107,18 @@ namespace Muster
                 case Native.Kind.Reconnected: Reconnected?.Invoke(); break;
                 case Native.Kind.SessionRenewed: SessionRenewed?.Invoke(); break;
                 case Native.Kind.Overflowed: Overflowed?.Invoke((int)(long)json); break;
-                case Native.Kind.Disconnected: Disconnected?.Invoke(error); break;
+                case Native.Kind.Disconnected:
+                    ended = error;
+                    Disconnected?.Invoke(error);
+                    break;
+                case Native.Kind.MatchStatus:
+                case Native.Kind.MatchProposed:
+                case Native.Kind.MatchFound: RaiseMatch(e.Kind, new MatchStatus(data), lobby); break;
+                case Native.Kind.FriendUpdated: FriendUpdated?.Invoke(new Friend(data)); break;
+                case Native.Kind.SeatsReserved: SeatsReserved?.Invoke(new Reservation(data)); break;
+                case Native.Kind.Unlisted: Unlisted?.Invoke(new Server(data), error); break;
+                case Native.Kind.Admitted: Admitted?.Invoke(e.Peer, player); break;
+                case Native.Kind.Refused: Refused?.Invoke(e.Peer, error); break;
             }
         }
 

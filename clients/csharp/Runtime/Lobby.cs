@@ -52,10 +52,12 @@ namespace Muster
             }
         }
 
-        Task<Data> Call(string op, Data fields)
+        Task<Data> Call(string op, Data fields) => Call(op, fields, reply => reply);
+
+        Task<T> Call<T>(string op, Data fields, Func<Data, T> read)
         {
             fields["lobby_id"] = Id;
-            return client.CallAsync(op, fields.WithoutNulls());
+            return client.Call(op, fields.WithoutNulls(), read);
         }
 
         public Task SetMemberDataAsync(Data data) => Call("lobby.update_member", new Data { ["data"] = data });

@@ -59,6 +59,9 @@ namespace Muster
         public bool HasPassword => Fields.GetBool("has_password");
         /// <summary>A search's estimate of the round trip to the host, if it has one.</summary>
         public int? PingMs => Fields.ContainsKey("ping_ms") ? (int?)Fields.GetNumber("ping_ms") : null;
+        /// <summary>The server that FindServerAsync or a match chose, or empty.</summary>
+        public string ServerId => Fields.GetData("server").GetString("id");
+        public string ServerAddress => Fields.GetData("server").GetString("address");
         public Data Data => Fields.GetData("data");
         public Data PrivateData => Fields.GetData("private_data");
         /// <summary>In the order of joining.</summary>

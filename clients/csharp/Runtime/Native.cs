@@ -10,6 +10,7 @@ namespace Muster
     {
         const string Library = "muster";
         const CallingConvention C = CallingConvention.Cdecl;
+        public const int Full = -7;
 
         [StructLayout(LayoutKind.Sequential)]
         public struct LinkOptions
@@ -47,7 +48,8 @@ namespace Muster
         {
             Result = 1, Message, Joined, Left, MemberJoined, MemberUpdated, MemberLeft, LobbyUpdated, OwnerChanged, Chat,
             Invited, Announcement, RouteChanged, LinkRestarted, SaveFailed, Reconnecting, Reconnected, SessionRenewed,
-            Overflowed, Disconnected,
+            Overflowed, Disconnected, MatchStatus, MatchProposed, MatchFound, FriendUpdated, SeatsReserved,
+            Unlisted, Admitted, Refused,
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -55,7 +57,7 @@ namespace Muster
         {
             public Kind Kind;
             public int Channel, Mode;
-            public long Request;
+            public long Request, Peer;
             public IntPtr LobbyId, PlayerId, Name, Text, Json, Error, Data;
             public UIntPtr Size;
         }
@@ -81,6 +83,9 @@ namespace Muster
         [DllImport(Library, CallingConvention = C)] public static extern int muster_close(long client, int keepSeats);
         [DllImport(Library, CallingConvention = C)] public static extern long muster_sign_in_guest(long client, byte[] name, byte[] device);
         [DllImport(Library, CallingConvention = C)] public static extern long muster_sign_in_remembered(long client, byte[] refreshToken);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_sign_in(long client, byte[] method, byte[] fields);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_account(long client, byte[] action, byte[] fields);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_token(long client);
         [DllImport(Library, CallingConvention = C)] public static extern IntPtr muster_refresh_token(long client);
         [DllImport(Library, CallingConvention = C)] public static extern IntPtr muster_pings(long client);
         [DllImport(Library, CallingConvention = C)] public static extern int muster_poll(long client, out Event polled);
@@ -89,6 +94,10 @@ namespace Muster
         [DllImport(Library, CallingConvention = C)] public static extern int muster_send(long client, byte[] to, int channel, int mode, IntPtr data, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int muster_get_link(long client, byte[] to, out Link link);
         [DllImport(Library, CallingConvention = C)] public static extern int muster_set_link_options(long client, ref LinkOptions options);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_list_server(long client, int port, byte[] fields);
+        [DllImport(Library, CallingConvention = C)] public static extern long muster_open_gate(long client, byte[] id, int redeem);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_gate_arrive(long client, long peer, byte[] ticket);
+        [DllImport(Library, CallingConvention = C)] public static extern int muster_gate_leave(long client, long peer);
         [DllImport(Library, CallingConvention = C)] public static extern int muster_write(long client, byte[] data, UIntPtr size);
         [DllImport(Library, CallingConvention = C)] public static extern int muster_save_now(long client);
         [DllImport(Library, CallingConvention = C)] public static extern long muster_busy(long client, double seconds);

@@ -1,4 +1,4 @@
-// Checks SERVER PART runs one part of the C# SDK's tests.
+// Checks SERVER PART FREE_PORT runs one part of the C# SDK's tests.
 using System;
 using System.Collections.Generic;
 using System.Globalization;
@@ -14,7 +14,7 @@ static partial class Checks
     static void Main(string[] args)
     {
         server = args[0];
-        game = args[1].ToLowerInvariant() + "-" + Guid.NewGuid().ToString("N");
+        freePort = int.Parse(args[2]);
         // A player's decimal comma must not reach the wire.
         var commas = (CultureInfo)CultureInfo.InvariantCulture.Clone();
         commas.NumberFormat.NumberDecimalSeparator = ",";

@@ -10,7 +10,10 @@ using Muster;
 
 static partial class Checks
 {
-    static string server, game;
+    static string server;
+    static int freePort;
+    // Keeps the guests of each part apart.
+    static readonly Guid run = Guid.NewGuid();
     static readonly List<Client> clients = new List<Client>();
     static readonly Thread gameThread = Thread.CurrentThread;
 
@@ -55,7 +58,7 @@ static partial class Checks
 
     static Client Open(Migration migration = null)
     {
-        var client = new Client(new Config { Server = server, Game = game, Migration = migration, Links = new LinkOptions { Route = Route.WebSocket } });
+        var client = new Client(new Config { Server = server, Game = "checks", Migration = migration, Links = new LinkOptions { Route = Route.WebSocket } });
         clients.Add(client);
         return client;
     }
@@ -64,7 +67,7 @@ static partial class Checks
     static Client Guest(string name, Migration migration = null)
     {
         Client client = Open(migration);
-        Done(client.SignInGuestAsync(name, "the secret of the device of " + name));
+        Done(client.SignInGuestAsync(name, run + name));
         return client;
     }
 
