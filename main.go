@@ -15,6 +15,7 @@ import (
 	"github.com/muster-net/muster/internal/command/doctor"
 	"github.com/muster-net/muster/internal/command/health"
 	"github.com/muster-net/muster/internal/command/loadtest"
+	"github.com/muster-net/muster/internal/command/lobbies"
 	"github.com/muster-net/muster/internal/command/restore"
 	"github.com/muster-net/muster/internal/command/secrets"
 	"github.com/muster-net/muster/internal/command/serve"
@@ -26,6 +27,7 @@ type commands struct {
 	Serve    serve.Command    `cmd:"" help:"Run a server."`
 	Doctor   doctor.Command   `cmd:"" help:"Check a server from outside, as a player would."`
 	Demo     demo.Command     `cmd:"" help:"Have players meet and exchange data, and print each link's route."`
+	Lobbies  lobbies.Command  `cmd:"" help:"List the open lobbies of a running server."`
 	Simulate simulate.Command `cmd:"" help:"Plot waiting time against match quality for a queue."`
 	Loadtest loadtest.Command `cmd:"" help:"Play many made-up players against your own server."`
 	Health   health.Command   `cmd:"" help:"Exit with 0 if the server beside this command is ready."`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/store"
+	"github.com/muster-net/muster/coordinator/webhook"
 )
 
 // Config is what a coordinator runs with. Only Store, Auth and Secret are needed.
@@ -39,8 +40,9 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// Origins, unless empty, are the only web origins that may call, beside the
 	// server's own.
-	Origins []string
-	Relays  RelayConfig
+	Origins  []string
+	Relays   RelayConfig
+	Webhooks []webhook.Config
 }
 
 // Budgets bound what the server as a whole takes on, since guests are free.

@@ -19,8 +19,15 @@ func (s *Server) serveMatches() {
 			lobbies, _ := s.hub.Totals()
 			return lobbies < s.cfg.Budgets.Lobbies
 		},
-		Blocks: func(*hub.Tx, string) []string { return nil },
-		Server: func(*hub.Tx, *lobby.State) error { return protocol.NotFound },
+		Blocks: s.social.blockedBy,
+		Server: func(tx *hub.Tx, l *lobby.State) error {
+			var filters []protocol.Filter
+			if l.Region != "" {
+				filters = []protocol.Filter{{Key: "region", Op: "=", Value: l.Region}}
+			}
+			_, err := s.servers.place(tx, l.ID, filters, true)
+			return err
+		},
 	}
 	for _, game := range s.cfg.Games {
 		cfg.Queues[game.ID] = game.Queues

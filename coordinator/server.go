@@ -17,6 +17,7 @@ import (
 	"github.com/muster-net/muster/coordinator/internal/queues"
 	"github.com/muster-net/muster/coordinator/internal/socket"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/webhook"
 	"github.com/muster-net/muster/metrics"
 )
 
@@ -38,7 +39,10 @@ type Server struct {
 	social     *social
 	matchmaker *queues.Matchmaker
 	servers    *servers
-	operator   *Operator
+	admin      http.Handler
+	webhooks   *webhook.Sender
+	// stopping is set by Drain, after which no operator can resume the node.
+	stopping atomic.Bool
 
 	mu sync.Mutex // guards sockets, and their joining serving
 	// sockets is every open WebSocket, hello or not; at most the budget and the
@@ -57,6 +61,10 @@ func New(ctx context.Context, cfg Config) (*Server, error) {
 		cfg: cfg, log: cfg.Log, metrics: metrics.NewCoordinator(cfg.Metrics),
 		ops: map[string]*op{}, mux: http.NewServeMux(), addresses: newAddressLimits(),
 		sockets: map[*socket.Socket]struct{}{},
+	}
+	var err error
+	if s.webhooks, err = webhook.Start(cfg.Webhooks, s.log, cfg.Metrics); err != nil {
+		return nil, err
 	}
 	s.hub = hub.New(cfg.Store, s.log, s.metrics)
 	s.metrics.Budget.WithLabelValues("connections").Set(float64(cfg.Budgets.Connections))
@@ -77,12 +85,12 @@ func New(ctx context.Context, cfg Config) (*Server, error) {
 	s.serveOperator()
 
 	defer context.AfterFunc(ctx, s.hub.Stop)()
-	err := s.hub.Start()
-	if err == nil {
+	if err = s.hub.Start(); err == nil {
 		err = s.matchmaker.Start()
 	}
 	if err != nil {
 		s.hub.Close()
+		s.webhooks.Close()
 		return nil, err
 	}
 	return s, nil
@@ -91,12 +99,8 @@ func New(ctx context.Context, cfg Config) (*Server, error) {
 // Drain turns the node unready and sends its players elsewhere. It returns when
 // their seats are safe, or ctx ends.
 func (s *Server) Drain(ctx context.Context) {
-	s.mu.Lock()
-	s.hub.Draining.Store(true)
-	for sock := range s.sockets {
-		sock.Close(protocol.CloseDraining, errDraining.Message)
-	}
-	s.mu.Unlock()
+	s.stopping.Store(true)
+	s.setDraining(true)
 	done := make(chan struct{})
 	go func() {
 		s.serving.Wait()
@@ -123,4 +127,5 @@ func (s *Server) Close() {
 	s.mu.Unlock()
 	s.hub.Close()
 	s.serving.Wait()
+	s.webhooks.Close()
 }

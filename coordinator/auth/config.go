@@ -70,8 +70,8 @@ func (c Config) Check() error {
 	return nil
 }
 
-// readSecret reads the secret that a key's _env or _file setting points to.
-func readSecret(key, variable, file string) (string, error) {
+// ReadSecret reads the secret that a key's _env or _file setting points to.
+func ReadSecret(key, variable, file string) (string, error) {
 	if (variable == "") == (file == "") {
 		return "", fmt.Errorf("set one of %s_env and %s_file", key, key)
 	}

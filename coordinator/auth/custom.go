@@ -50,7 +50,7 @@ func (c Custom) open(gameID string) (provider, error) {
 	if !hasSecret {
 		return p, p.readKeys(c.PublicKeyFile)
 	}
-	secret, err := readSecret("secret", c.SecretEnv, c.SecretFile)
+	secret, err := ReadSecret("secret", c.SecretEnv, c.SecretFile)
 	if err == nil && len(secret) < minCustomSecret {
 		err = fmt.Errorf("the secret is under %d characters, so it could be guessed from one token; make one with openssl rand -hex 32", minCustomSecret)
 	}

@@ -26,7 +26,7 @@ func (s *ServerKeys) open() (fingerprints []string, err error) {
 	if s == nil {
 		return nil, nil
 	}
-	text, err := readSecret("key", s.KeyEnv, s.KeyFile)
+	text, err := ReadSecret("key", s.KeyEnv, s.KeyFile)
 	for key := range strings.FieldsSeq(text) {
 		if len(key) < minServerKey {
 			return nil, fmt.Errorf("a key is under %d characters; make one with openssl rand -hex 32", minServerKey)

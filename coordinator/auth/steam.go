@@ -42,7 +42,7 @@ func (s Steam) open(log *slog.Logger) (provider, error) {
 	}
 	s.Identity = cmp.Or(s.Identity, "muster")
 	s.URL = strings.TrimSuffix(cmp.Or(s.URL, "https://partner.steam-api.com"), "/")
-	key, err := readSecret("key", s.KeyEnv, s.KeyFile)
+	key, err := ReadSecret("key", s.KeyEnv, s.KeyFile)
 	return &steamProvider{s, key, log}, cmp.Or(err, checkURL("url", s.URL))
 }
 

@@ -2,9 +2,14 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/muster-net/muster/coordinator/admin"
+	"github.com/muster-net/muster/coordinator/store/backup"
+	"github.com/muster-net/muster/internal/settings"
 )
 
 func (s *Server) startAdmin(context.Context) error {
@@ -13,10 +18,23 @@ func (s *Server) startAdmin(context.Context) error {
 		return err
 	}
 	s.AdminURL = "http://" + reachable(listener.Addr())
-	mux := http.NewServeMux()
+	mux, guarded := http.NewServeMux(), http.NewServeMux()
 	s.health(mux)
-	mux.HandleFunc("GET /admin/v1/backup", s.serveBackup)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	mux.Handle("/admin/", admin.Guard(s.settings.Secrets[settings.AdminToken], s.log, guarded))
+	if s.store != nil {
+		guarded.Handle("GET /admin/v1/backup", backup.Handler(s.store, []byte(s.settings.Secrets[settings.ClusterSecret]), s.log))
+	}
+	if s.coordinator != nil {
+		guarded.Handle("/", s.coordinator.Admin())
+		mux.Handle("/", admin.Console())
+		s.checks = append(s.checks, func(context.Context) error {
+			if s.coordinator.Draining() {
+				return errors.New("this node is draining")
+			}
+			return nil
+		})
+	}
 	s.serve(listener, mux)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/coordinator/regions"
+	"github.com/muster-net/muster/coordinator/webhook"
 	"github.com/muster-net/muster/lobby/match"
 )
 
@@ -64,6 +65,7 @@ func (s *Settings) check() error {
 		{"max-connections", unless(s.MaxConnections > 0, "must be at least 1")},
 		{"max-lobbies", unless(s.MaxLobbies > 0, "must be at least 1")},
 		{"max-escrow", unless(s.MaxEscrow > 0, "must be at least 1 byte")},
+		{"webhooks", s.checkWebhooks()},
 		{"games", checkGames(s.Games)},
 		{"auth", s.AuthConfig().Check()},
 	} {
@@ -162,6 +164,18 @@ func checkRoles(roles []string) error {
 }
 
 var gameID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+func (s *Settings) checkWebhooks() error {
+	for i, hook := range s.Webhooks {
+		if id := strings.TrimSpace(hook.Game); id != "" && len(s.Games) > 0 && !slices.ContainsFunc(s.Games, func(g Game) bool { return g.ID == id }) {
+			return fmt.Errorf("entry %d: game is %q, which is not under games; use one that is", i+1, id)
+		}
+	}
+	if !s.Runs(Coordinator) {
+		return nil // only a coordinator needs their secrets
+	}
+	return webhook.Check(s.Webhooks)
+}
 
 func checkGames(games []Game) error {
 	seen := map[string]bool{}

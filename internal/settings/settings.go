@@ -12,6 +12,7 @@ import (
 	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/regions"
+	"github.com/muster-net/muster/coordinator/webhook"
 	"github.com/muster-net/muster/relay"
 )
 
@@ -65,10 +66,11 @@ type Settings struct {
 	MaxEscrow       Size  `yaml:"max-escrow" group:"Budgets" default:"512MiB" placeholder:"SIZE" help:"Escrow held for all lobbies together (${default})."`
 	PlayerBandwidth Size  `yaml:"player-bandwidth,omitempty" group:"Budgets" placeholder:"SIZE" help:"Game data that a player may send over the WebSocket each second (1MiB)."`
 
-	RelayLimits relay.Limits    `yaml:"relay-limits" kong:"-"`
-	StockRelays []regions.Stock `yaml:"stock-relays,omitempty" kong:"-"`
-	Auth        auth.Config     `yaml:"auth" kong:"-"`
-	Games       []Game          `yaml:"games,omitempty" kong:"-"`
+	RelayLimits relay.Limits     `yaml:"relay-limits" kong:"-"`
+	StockRelays []regions.Stock  `yaml:"stock-relays,omitempty" kong:"-"`
+	Webhooks    []webhook.Config `yaml:"webhooks,omitempty" kong:"-"`
+	Auth        auth.Config      `yaml:"auth" kong:"-"`
+	Games       []Game           `yaml:"games,omitempty" kong:"-"`
 
 	Secrets Secrets `yaml:"-" kong:"-"`
 
@@ -100,7 +102,7 @@ func (s *Settings) AuthConfig() auth.Config {
 func (s *Settings) CoordinatorConfig() coordinator.Config {
 	config := coordinator.Config{
 		Secret: []byte(s.Secrets[ClusterSecret]), Grace: s.Grace, RateLimitsOff: s.RateLimits == Off,
-		TrustedProxies: prefixes(s.TrustedProxies), Origins: s.Origins, PlayerBandwidth: int64(s.PlayerBandwidth),
+		TrustedProxies: prefixes(s.TrustedProxies), Origins: s.Origins, Webhooks: s.Webhooks, PlayerBandwidth: int64(s.PlayerBandwidth),
 		Budgets: coordinator.Budgets{Connections: s.MaxConnections, Lobbies: s.MaxLobbies, EscrowBytes: int64(s.MaxEscrow)},
 	}
 	for _, game := range s.Games {

@@ -3,6 +3,7 @@ package queues
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,8 +58,8 @@ type line struct {
 	// knows no such queue.
 	pool    *match.Pool
 	entries map[string]*entry
-	// typical is a moving average of the waits that ended in a match.
-	typical *time.Duration
+	// typical is a moving average of the seconds that matched requests waited.
+	typical *float64
 	active  time.Time
 	// arrived says that the pool has gained something since the last pass, and
 	// due that a tick came while the line was resting.
@@ -214,9 +215,9 @@ func (l *line) conclude(r *request) {
 	if l.active = time.Now(); r == nil || r.Placed == "" {
 		return
 	}
-	waited := r.Ended.Sub(r.Since)
+	waited := seconds(r.Ended.Sub(r.Since))
 	if l.typical != nil {
-		waited = *l.typical + (waited-*l.typical)/8
+		waited = math.Round(1000*(*l.typical+(waited-*l.typical)/8)) / 1000
 	}
 	l.typical = &waited
 }

@@ -177,3 +177,13 @@ func TestBadRequestsAreRefusedByNameAndCostNothing(t *testing.T) {
 	}
 	equal(t, "Ada's request", ada.status().State, protocol.MatchWaiting)
 }
+
+func TestBlockedPlayersNeverMeet(t *testing.T) {
+	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
+		ada, bo := join(t, a, "Ada", nil), wire.Guest(t, b.URL, "Bo")
+		ada.Must("friends.block", fields{"player_id": bo.ID}) // after she has queued
+		ask(t, bo, "match.join", fields{"queue": "q"})
+		ada.hears(protocol.MatchWaiting, "blocks")
+		equal(t, "teams", teams(join(t, b, "Cy", nil).found()), [][]string{{"Ada"}, {"Cy"}})
+	}, queue("teams: 2, team_size: 1"))
+}

@@ -86,6 +86,8 @@ func (e *edit) create(build string, queue match.Config, o outline) (*lobby.State
 		return err
 	})
 	switch {
+	case err != nil && s != nil && o.Region != "":
+		return nil, match.Reason{Rule: protocol.MatchNoServer, Message: "there is a match, but no listed server in the region " + o.Region + " has room for it"}
 	case err != nil && s != nil:
 		return nil, match.Reason{Rule: protocol.MatchNoServer, Message: "there is a match, but no listed server has room for it"}
 	case err != nil:

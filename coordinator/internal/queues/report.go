@@ -16,7 +16,7 @@ const statusInterval = 2 * time.Second
 // An outlook is what a queue's players are told of it.
 type outlook struct {
 	players int
-	typical *time.Duration
+	typical *float64
 }
 
 func (l *line) outlook() outlook {
@@ -33,9 +33,7 @@ func (b *board) outlookOf(queue ref) outlook {
 }
 
 func (o outlook) addTo(status *protocol.MatchStatus) {
-	if status.PlayersWaiting = o.players; o.typical != nil {
-		status.EstimatedSeconds = new(seconds(*o.typical))
-	}
+	status.PlayersWaiting, status.EstimatedSeconds = o.players, o.typical
 }
 
 func (e *entry) explain(now time.Time) {
@@ -81,9 +79,9 @@ func (b *board) report(now time.Time) {
 type Queue struct {
 	Config match.Config
 	// Node is the one that matches it.
-	Node              string
-	Players, Requests int
-	Typical           *time.Duration
+	Node             string
+	Players          int
+	EstimatedSeconds *float64
 	// Longest holds the requests that have waited longest.
 	Longest []Waiter
 }
@@ -123,7 +121,7 @@ func (m *Matchmaker) Queues(ctx context.Context, game string, longest int) ([]Qu
 		for _, rules := range m.queuesOf(game) {
 			name := ref{game, rules.Name}
 			l := cmp.Or(m.board.lines[name], new(line))
-			q := Queue{Config: rules.Config, Node: leader(name, m.cfg.Hub.Nodes()), Requests: len(l.entries), Typical: l.typical}
+			q := Queue{Config: rules.Config, Node: leader(name, m.cfg.Hub.Nodes()), EstimatedSeconds: l.typical}
 			for _, e := range slices.SortedFunc(maps.Values(l.entries), func(a, b *entry) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID)) }) {
 				if q.Players += len(e.seekers()); len(q.Longest) == longest {
 					continue

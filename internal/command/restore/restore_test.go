@@ -13,6 +13,7 @@ import (
 	"github.com/muster-net/muster/coordinator/store/backup"
 	"github.com/muster-net/muster/coordinator/store/embedded"
 	"github.com/muster-net/muster/coordinator/store/storetest"
+	"github.com/muster-net/muster/internal/adminclient"
 	save "github.com/muster-net/muster/internal/command/backup"
 	"github.com/muster-net/muster/internal/rig/redisrig"
 )
@@ -41,7 +42,7 @@ func TestABackupOfARunningServerLoadsIntoEitherStore(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "muster.backup")
 	take := func(token string) error {
 		t.Setenv("MUSTER_ADMIN_TOKEN", token)
-		return (&save.Command{File: file, Admin: server.Listener.Addr().String(), Data: t.TempDir()}).Run(t.Context())
+		return (&save.Command{File: file, Flags: adminclient.Flags{Admin: server.Listener.Addr().String(), Data: t.TempDir()}}).Run(t.Context())
 	}
 	storetest.Must(t, take("right"))
 	says(t, take(""), "MUSTER_ADMIN_TOKEN")

@@ -1,0 +1,67 @@
+import { get, send } from "./api.js";
+import { action } from "./dialog.js";
+import { ago, card, code, heading, muted, table, tag } from "./dom.js";
+
+/** @import {Page} from "./api.js" */
+
+/**
+ * @param {"nodes" | "relays"} kind
+ * @param {string} id
+ * @param {boolean} draining
+ * @param {string} text what draining does
+ */
+function drain(kind, id, draining, text) {
+  const route = `${kind}/${encodeURIComponent(id)}/drain`;
+  if (draining) return action("Resume", { title: `Put ${id} back in use?` }, () => send("DELETE", route));
+  return action("Drain", { title: `Drain ${id}?`, text, danger: true }, () => send("POST", route));
+}
+
+/** @type {Page} */
+export const cluster = {
+  async show() {
+    /**
+     * @type {[{nodes: {id: string, host: string, started: string, draining: boolean, connections: number, lobbies: number, escrow_bytes: number}[]},
+     *   {relays: {id: string, region: string, state: string, stock?: boolean, last_seen?: string, load: {allocations: number, max_allocations: number, bytes_per_second: number}}[]}]}
+     */
+    const [{ nodes }, { relays }] = await Promise.all([get("nodes"), get("relays")]);
+    const last = nodes.filter((node) => !node.draining).length === 1;
+    return [
+      heading("Nodes and relays"),
+      card("Coordinators", table(nodes, "None.", {
+        Node: (n) => code(n.id),
+        Host: (n) => n.host,
+        State: (n) => (n.draining ? tag("draining", "warn") : tag("ready", "good")),
+        Players: (n) => n.connections.toLocaleString(),
+        Lobbies: (n) => n.lobbies.toLocaleString(),
+        Escrow: (n) => `${(n.escrow_bytes / 2 ** 20).toFixed(1)} MiB`,
+        Started: (n) => ago(n.started),
+        "": (n) => drain("nodes", n.id, n.draining, last ? "This is the last node that takes players. Nobody can connect until you resume it." : "Its players move to the other nodes, and keep their seats."),
+      })),
+      card("Relays", table(relays, "No relay has reported.", {
+        Relay: (r) => code(r.id),
+        Region: (r) => r.region,
+        State: (r) => tag(r.state, r.state === "healthy" ? "good" : r.state === "down" ? "bad" : "warn"),
+        Allocations: (r) => (r.stock ? muted("stock TURN") : `${r.load.allocations.toLocaleString()} / ${r.load.max_allocations.toLocaleString()}`),
+        Traffic: (r) => !r.stock && `${(r.load.bytes_per_second / 1000).toFixed(1)} kB/s`,
+        "Last heard": (r) => ago(r.last_seen),
+        "": (r) => drain("relays", r.id, r.state === "draining", "It is given to no more lobbies."),
+      })),
+    ];
+  },
+};
+
+/** @type {Page} */
+export const announcements = {
+  async show({ game }) {
+    /** @type {{announcements: {time: string, game?: string, text: string}[]}} */
+    const { announcements } = await get("announcements");
+    const announce = action("Announce", {
+      title: `Announce to everyone online in ${game || "every game"}`,
+      fields: { text: { label: "Message", long: true, hint: "The server restarts in five minutes." } },
+    }, ({ text }) => send("POST", "announcements", { game, text }));
+    return [
+      heading("Announcements", announce),
+      card("", table(announcements, "There have been none since this node started.", { When: (a) => ago(a.time), To: (a) => a.game ?? "every game", Message: (a) => a.text })),
+    ];
+  },
+};

@@ -1,0 +1,195 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/lobby"
+)
+
+const (
+	// maxMoments bounds what a node remembers of all lobbies together, and
+	// maxRecent what it tells of one.
+	maxMoments, maxRecent = 1 << 15, 50
+	maxDetail             = 120
+	// gatherWait is how long an inspection waits for a node that has died unnoticed.
+	gatherWait = 500 * time.Millisecond
+
+	kindRecall, kindRecalled = "recall", "recalled"
+)
+
+// A moment is something that happened to a lobby. It holds no chat and no values.
+type moment struct {
+	Time     time.Time `json:"time"`
+	Event    string    `json:"event"`
+	PlayerID string    `json:"player_id,omitempty"`
+	Name     string    `json:"name,omitempty"`
+	Detail   string    `json:"detail,omitempty"`
+
+	lobby string
+}
+
+// history is the changes that this node committed lately. They cost the store
+// nothing, and an inspection asks every node for its share.
+type history struct {
+	hub *hub.Hub
+
+	mu sync.Mutex // guards the rest
+	// ring's oldest moment is at next, once it is full.
+	ring []moment
+	next int
+	// asking holds each inspection under way, by its id.
+	asking map[string]chan []moment
+}
+
+// recall is the question, and with Moments the answer.
+type recall struct {
+	ID      string   `json:"id"`
+	Node    string   `json:"node,omitempty"`
+	Lobby   string   `json:"lobby,omitempty"`
+	Moments []moment `json:"moments,omitempty"`
+}
+
+func (h *history) start(node *hub.Hub) {
+	h.hub, h.asking = node, map[string]chan []moment{}
+	node.OnChange(h.observe)
+	node.Handle(kindRecall, func(body []byte) {
+		if q := new(recall); json.Unmarshal(body, q) == nil {
+			node.SendNode(q.Node, kindRecalled, hub.Encode(recall{ID: q.ID, Moments: h.recent(q.Lobby)}))
+		}
+	})
+	node.Handle(kindRecalled, func(body []byte) {
+		var answer recall
+		if json.Unmarshal(body, &answer) != nil {
+			return
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		select {
+		case h.asking[answer.ID] <- answer.Moments:
+		default:
+		}
+	})
+}
+
+func (h *history) observe(c hub.Change) {
+	if !c.After.Open() {
+		return // nobody can inspect it now
+	}
+	now := time.Now().UTC()
+	note := func(event string, m *lobby.Member, detail string) {
+		at := moment{Time: now, Event: strings.TrimPrefix(event, "lobby."), Detail: detail, lobby: c.After.ID}
+		if m != nil {
+			at.PlayerID, at.Name = m.ID, m.Name
+		}
+		h.add(at)
+	}
+	if c.Before == nil {
+		note("created", c.After.Member(c.After.Owner), "")
+	}
+	for _, e := range c.Events {
+		switch e.Kind {
+		case lobby.Chatted:
+		case lobby.MemberUpdated:
+			if was := c.Before.Member(e.Member.ID); was != nil && was.Here() && !e.Member.Here() {
+				note("member_away", e.Member, "")
+			} else if was != nil && !was.Here() && e.Member.Here() {
+				note("member_back", e.Member, "")
+			}
+		case lobby.Updated:
+			note(string(e.Kind), nil, changed(e.Changes))
+		case lobby.Recovered:
+			note("recovered", nil, "")
+		default:
+			note(string(e.Kind), e.Member, e.Reason)
+		}
+	}
+	if c.Before == nil || len(c.Before.Members) != len(c.After.Members) {
+		return
+	}
+	for i, m := range c.After.Members {
+		if was := c.Before.Members[i]; was.Slot == m.Slot && was.Link.Route != m.Link.Route && m.Link.Route != "" {
+			note("route_changed", m, m.Link.Route)
+		}
+	}
+}
+
+// changed names what an update set.
+func changed(c *lobby.Changes) string {
+	names := slices.Sorted(maps.Keys(c.Data))
+	for _, field := range [...]struct {
+		name string
+		set  bool
+	}{
+		{"private_data", c.PrivateData != nil}, {"capacity", c.Capacity != nil}, {"visibility", c.Visibility != nil},
+		{"joinable", c.Joinable != nil}, {"password", c.Password != nil}, {"heirs", c.Heirs != nil},
+		{"on_host_loss", c.OnHostLoss != nil}, {"relay", c.Relay != nil}, {"server", c.Server != nil}, {"reserved", c.Reserved != nil},
+	} {
+		if field.set {
+			names = append(names, field.name)
+		}
+	}
+	text := strings.Join(names, ", ")
+	if len(text) > maxDetail {
+		return strings.ToValidUTF8(text[:maxDetail], "") + "…"
+	}
+	return text
+}
+
+func (h *history) add(m moment) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.ring) < maxMoments {
+		h.ring = append(h.ring, m)
+		return
+	}
+	h.ring[h.next], h.next = m, (h.next+1)%maxMoments
+}
+
+// recent returns this node's latest moments of a lobby, newest first.
+func (h *history) recent(id string) (moments []moment) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := len(h.ring) - 1; i >= 0 && len(moments) < maxRecent; i-- {
+		if m := &h.ring[(h.next+i)%len(h.ring)]; m.lobby == id {
+			moments = append(moments, *m)
+		}
+	}
+	return moments
+}
+
+// gather is recent for every node.
+func (h *history) gather(ctx context.Context, lobbyID string) []moment {
+	// A node that has just started answers before this one has heard of it.
+	const unheardOf = 4
+	nodes := len(h.hub.Nodes())
+	id, answers := hub.NewID(), make(chan []moment, nodes+unheardOf)
+	h.mu.Lock()
+	h.asking[id] = answers
+	h.mu.Unlock()
+	defer func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.asking, id)
+	}()
+
+	ctx, cancel := context.WithTimeout(ctx, gatherWait)
+	defer cancel()
+	h.hub.Broadcast(kindRecall, hub.Encode(recall{ID: id, Node: h.hub.ID, Lobby: lobbyID}))
+	moments := []moment{}
+	for ; (nodes > 0 || len(answers) > 0) && ctx.Err() == nil; nodes-- {
+		select {
+		case more := <-answers:
+			moments = append(moments, more...)
+		case <-ctx.Done():
+		}
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return b.Time.Compare(a.Time) })
+	return moments[:min(len(moments), maxRecent)]
+}

@@ -1,0 +1,54 @@
+package admin
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A page keeps the first items of a scan by their keys, in bounded memory.
+type page[T any] struct {
+	limit, total int
+	cursor       string
+	items        []keyed[T]
+	more         bool
+}
+
+type keyed[T any] struct {
+	key  string
+	item T
+}
+
+// newest is a key that puts later times first.
+func newest(t time.Time, id string) string {
+	return strconv.FormatInt(9_000_000_000_000_000-t.UnixMicro(), 10) + id
+}
+
+func (p *page[T]) add(key string, item T) {
+	if p.total++; key <= p.cursor {
+		return
+	}
+	if p.items = append(p.items, keyed[T]{key, item}); len(p.items) > 2*p.limit {
+		p.trim()
+	}
+}
+
+func (p *page[T]) trim() {
+	slices.SortFunc(p.items, func(a, b keyed[T]) int { return strings.Compare(a.key, b.key) })
+	// A scan may visit a record twice.
+	p.items = slices.CompactFunc(p.items, func(a, b keyed[T]) bool { return a.key == b.key })
+	p.items, p.more = p.items[:min(len(p.items), p.limit)], p.more || len(p.items) > p.limit
+}
+
+// close returns the items, and the cursor of the next page if there is one.
+func (p *page[T]) close() (items []T, cursor string) {
+	p.trim()
+	items = make([]T, len(p.items))
+	for i, k := range p.items {
+		if items[i] = k.item; p.more {
+			cursor = k.key
+		}
+	}
+	return items, cursor
+}

@@ -1,0 +1,77 @@
+package webhook
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/lobby"
+)
+
+const (
+	created   = "lobby.created"
+	minSecret = 24
+)
+
+var (
+	usual = []string{created, string(lobby.MemberJoined), string(lobby.MemberLeft), string(lobby.OwnerChanged), string(lobby.LobbyClosed)}
+	known = append(slices.Clone(usual), string(lobby.Updated), string(lobby.MemberUpdated))
+)
+
+// Config is one receiver.
+type Config struct {
+	URL string `yaml:"url"`
+	// SecretEnv or SecretFile holds the signing secret, in base64.
+	SecretEnv  string `yaml:"secret_env,omitempty"`
+	SecretFile string `yaml:"secret_file,omitempty"`
+	// Game, unless empty, is the only game that it hears of.
+	Game string `yaml:"game,omitempty"`
+	// Events is all but the two kinds of update, if empty.
+	Events []string `yaml:"events,omitempty"`
+}
+
+// Check reports the first fault in a list of receivers.
+func Check(configs []Config) error {
+	for i, c := range configs {
+		if _, err := c.open(); err != nil {
+			return fmt.Errorf("entry %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (c Config) open() (*receiver, error) {
+	target, err := url.Parse(strings.TrimSpace(c.URL))
+	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return nil, errors.New("url must read like https://backend.example.com/muster")
+	}
+	if target.User != nil {
+		return nil, errors.New("url must not hold a password; have the receiver check the signature")
+	}
+	r := &receiver{url: target.String(), host: target.Host, game: strings.TrimSpace(c.Game)}
+	for _, typed := range c.Events {
+		event := strings.ToLower(strings.TrimSpace(typed))
+		if r.events = append(r.events, event); !slices.Contains(known, event) {
+			return nil, fmt.Errorf("events has %q; use some of %s", typed, strings.Join(known, ", "))
+		}
+	}
+	if len(r.events) == 0 {
+		r.events = usual
+	}
+	secret, err := auth.ReadSecret("secret", c.SecretEnv, c.SecretFile)
+	if err != nil {
+		return nil, err
+	}
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	if err != nil || len(key) < minSecret {
+		return nil, fmt.Errorf("the secret must be %d or more bytes in base64; make one with openssl rand -base64 32", minSecret)
+	}
+	r.signer, err = standard.NewWebhookRaw(key)
+	return r, err
+}

@@ -1,0 +1,218 @@
+// Package webhook tells a studio's backend what happens to lobbies, signed as
+// Standard Webhooks are. A commit only puts its events in a queue, so no receiver
+// can slow a player. It imports hub, auth, lobby, protocol and metrics.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"golang.org/x/time/rate"
+
+	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/lobby"
+	"github.com/muster-net/muster/metrics"
+)
+
+const (
+	// A receiver has so many lanes, and all of a lobby's events take the same one.
+	// A full lane drops what is new.
+	lanes, laneLength = 8, 1024
+	// The wait after a failed try doubles from firstWait.
+	tries, firstWait = 6, time.Second
+	timeout          = 10 * time.Second
+	// farewell is how long a closing node goes on sending.
+	farewell = 2 * time.Second
+)
+
+// Sender delivers the changes that its node commits.
+type Sender struct {
+	log       *slog.Logger
+	metrics   *metrics.Webhooks
+	client    *http.Client
+	receivers []*receiver
+	seed      maphash.Seed
+	// closing ends first, and life a farewell later.
+	closing, life context.Context
+	close, end    context.CancelFunc
+	working       sync.WaitGroup
+}
+
+type receiver struct {
+	// Only host is logged, since a path or a query may hold a secret.
+	url, host, game string
+	events          []string
+	signer          *standard.Webhook
+	lanes           [lanes]chan event
+	complaint       rate.Sometimes
+}
+
+type event struct {
+	kind, game, player, reason string
+	time                       time.Time
+	version                    uint64
+	state                      *lobby.State
+}
+
+// Start returns a sender for these receivers, which may be none.
+func Start(configs []Config, log *slog.Logger, reg prometheus.Registerer) (*Sender, error) {
+	s := &Sender{log: log, metrics: metrics.NewWebhooks(reg), seed: maphash.MakeSeed(), client: &http.Client{
+		Timeout: timeout, Transport: &http.Transport{MaxIdleConnsPerHost: lanes, IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for i, c := range configs {
+		r, err := c.open()
+		if err != nil {
+			return nil, fmt.Errorf("webhooks: entry %d: %w", i+1, err)
+		}
+		s.receivers = append(s.receivers, r)
+	}
+	s.closing, s.close = context.WithCancel(context.Background())
+	s.life, s.end = context.WithCancel(context.Background())
+	for _, r := range s.receivers {
+		r.complaint.Interval = 10 * time.Second
+		for i := range r.lanes {
+			r.lanes[i] = make(chan event, laneLength)
+			s.working.Go(func() { s.work(r, r.lanes[i]) })
+		}
+	}
+	return s, nil
+}
+
+// Close sends what it can of the queues in a moment, and gives up the rest.
+func (s *Sender) Close() {
+	defer s.end()
+	defer time.AfterFunc(farewell, s.end).Stop()
+	s.close()
+	s.working.Wait()
+	s.client.CloseIdleConnections()
+}
+
+// Observe queues a change's events. It never blocks.
+func (s *Sender) Observe(c hub.Change) {
+	if len(s.receivers) == 0 {
+		return
+	}
+	base := event{game: c.Game, time: time.Now().UTC(), state: c.After}
+	if !c.After.Open() && c.Before != nil {
+		base.state = c.Before // nothing is left of a closed lobby
+	}
+	if c.Before == nil {
+		e := base
+		e.kind, e.version = created, 1
+		s.queue(e)
+	}
+	for _, happened := range c.Events {
+		e := base
+		if e.kind, e.reason, e.version = string(happened.Kind), happened.Reason, happened.Version; happened.Member != nil {
+			e.player = happened.Member.ID
+		}
+		s.queue(e)
+	}
+}
+
+func (s *Sender) queue(e event) {
+	for _, r := range s.receivers {
+		if r.game != "" && r.game != e.game || !slices.Contains(r.events, e.kind) {
+			continue
+		}
+		select {
+		case r.lanes[maphash.String(s.seed, e.state.ID)%lanes] <- e:
+			s.metrics.Queued.Inc()
+		default:
+			s.metrics.Dropped.Inc()
+			r.complaint.Do(func() { s.log.Warn("a webhook's receiver is too slow, so events are dropped", "host", r.host) })
+		}
+	}
+}
+
+func (s *Sender) work(r *receiver, lane chan event) {
+	for s.closing.Err() == nil || len(lane) > 0 {
+		select {
+		case e := <-lane:
+			if err := s.deliver(r, e); err != nil {
+				s.metrics.Failed.Inc()
+				r.complaint.Do(func() { s.log.Warn("a webhook was not delivered", "host", r.host, "event", e.kind, "error", err) })
+			} else {
+				s.metrics.Delivered.Inc()
+			}
+			s.metrics.Queued.Dec()
+		case <-s.closing.Done():
+		}
+	}
+}
+
+func (e event) body() []byte {
+	type data struct {
+		Game     string         `json:"game"`
+		Version  uint64         `json:"version"`
+		PlayerID string         `json:"player_id,omitempty"`
+		Reason   string         `json:"reason,omitempty"`
+		Lobby    protocol.Lobby `json:"lobby"`
+	}
+	return hub.Encode(struct {
+		Type      string    `json:"type"`
+		Timestamp time.Time `json:"timestamp"`
+		Data      data      `json:"data"`
+	}{e.kind, e.time, data{e.game, e.version, e.player, e.reason, hub.View(e.state)}})
+}
+
+func (s *Sender) deliver(r *receiver, e event) error {
+	id, body := "msg_"+hub.NewID(), e.body()
+	for try := 1; ; try++ {
+		status, err := s.post(r, id, body)
+		if err == nil && status/100 == 2 {
+			return nil
+		}
+		passing := err != nil || status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+		if err == nil {
+			err = fmt.Errorf("the receiver answered %d", status)
+		}
+		if !passing || try == tries {
+			return err
+		}
+		select {
+		case <-time.After(firstWait << (try - 1)):
+			s.metrics.Retries.Inc()
+		case <-s.closing.Done():
+			return err
+		}
+	}
+}
+
+func (s *Sender) post(r *receiver, id string, body []byte) (status int, err error) {
+	now := time.Now()
+	signature, unsigned := r.signer.Sign(id, now, body)
+	request, err := http.NewRequestWithContext(s.life, http.MethodPost, r.url, bytes.NewReader(body))
+	if err = errors.Join(unsigned, err); err != nil {
+		return 0, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set(standard.HeaderWebhookID, id)
+	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standard.HeaderWebhookSignature, signature)
+	response, err := s.client.Do(request)
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return 0, withURL.Err
+	} else if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	// Reading a short reply to its end keeps the connection for the next event.
+	_, _ = io.CopyN(io.Discard, response.Body, 4<<10)
+	return response.StatusCode, nil
+}
