@@ -1,0 +1,99 @@
+class_name MusterListing
+extends RefCounted
+## A server's entry in the server list, kept alive while this object lives.
+
+## A lobby is on its way: [code]lobby_id[/code], [code]members[/code] and [code]data[/code].
+signal seats_reserved(reservation: Dictionary)
+## The entry could not be kept.
+signal dropped(why: MusterReply)
+
+const Wire := preload("../coordinator/wire.gd")
+
+const _CHALLENGE := "muster-challenge "
+const _CHALLENGES := 5
+
+## The entry as players see it, or empty while there is none.
+var server := {}
+
+var _client: MusterClient
+# What server.register would need to make the entry again as it is now.
+var _fields := {}
+var _spell := 0
+
+
+func _init(client: MusterClient) -> void:
+	_client = client
+	client.event_received.connect(_on_event)
+
+
+## Lists a UDP port, which must be free until this returns. [param fields] has
+## [code]capacity[/code], and may have [code]name[/code], [code]data[/code] and [code]address[/code].
+func register(port: int, fields: Dictionary) -> MusterReply:
+	var udp := PacketPeerUDP.new()
+	if udp.bind(port) != OK:
+		return MusterReply.failure("unavailable", "UDP port %d is in use; register before the game binds it" % port)
+	_fields = fields.merged({"address": ":%d" % port})
+	var reply := await _answer_challenge(udp)
+	udp.close()
+	if reply.ok:
+		server = reply.data["server"]
+		_keep_alive(reply.data["keep_alive_seconds"])
+	return reply
+
+
+## Changes any of [code]name[/code], [code]capacity[/code], [code]data[/code] and [code]player_ids[/code].
+func update(changes := {}) -> MusterReply:
+	if server.is_empty():
+		return MusterReply.failure("not_found", "the server is not listed; register first")
+	var spell := _spell
+	var reply := await _client._ask("server.update", changes.merged({"server_id": server["id"]}))
+	if reply.code == "not_found" and spell == _spell:
+		reply = await _client.request("server.register", _fields)
+		if reply.ok:
+			reply = await _client._ask("server.update", changes.merged({"server_id": reply.data["server"]["id"]}))
+	if reply.ok and spell == _spell:
+		server = reply.data["server"]
+		_fields.merge(changes.merged({"data": server["data"]}, true), true)
+	return reply
+
+
+func unregister() -> MusterReply:
+	var id: String = server.get("id", "")
+	_spell += 1
+	server = {}
+	return await _client.request("server.unregister", {"server_id": id})
+
+
+func _answer_challenge(udp: PacketPeerUDP) -> MusterReply:
+	for attempt in _CHALLENGES:
+		var reply := await _client._ask("server.challenge", {"address": _fields["address"]})
+		if not reply.ok:
+			return reply
+		_fields["address"] = reply.data["address"]
+		var deadline := Time.get_ticks_msec() + 1000
+		while Time.get_ticks_msec() < deadline:
+			await Wire.sleep(0.02)
+			while udp.get_available_packet_count() > 0:
+				var text := udp.get_packet().get_string_from_ascii()
+				if text.begins_with(_CHALLENGE):
+					_fields["code"] = text.trim_prefix(_CHALLENGE)
+					return await _client.request("server.register", _fields)
+	return MusterReply.failure("unavailable", "no challenge reached %s; open and forward that UDP port" % _fields["address"])
+
+
+func _keep_alive(seconds: float) -> void:
+	_spell += 1
+	var spell := _spell
+	while spell == _spell:
+		await Wire.sleep(seconds)
+		if spell == _spell and is_instance_valid(_client):
+			var reply := await update()
+			if reply.is_final() and spell == _spell:
+				server = {}
+				dropped.emit(reply)
+				return
+
+
+func _on_event(event: Dictionary) -> void:
+	if event["event"] == "server.reserved" and event["server_id"] == server.get("id"):
+		seats_reserved.emit(event)

@@ -1,0 +1,112 @@
+extends RefCounted
+## The outgoing half of a link: go-back-N over routes that keep order.
+
+const Frame := preload("frame.gd")
+
+const MAX_MESSAGE := 8 << 20
+const MAX_QUEUED := 16 << 20
+const WINDOW := 256 << 10
+## Makes empty messages count towards the bounds.
+const OVERHEAD := 64
+const FIRST_PATIENCE := 500_000
+const LAST_PATIENCE := 4_000_000
+
+## The cost of the messages that are not wholly acknowledged.
+var queued := 0
+## The next unreliable seq.
+var datagrams := 0
+
+# The channel that is first in _turns gives the next fragment.
+var _turns: Dictionary[int, Turn] = {}
+var _flight: Array[Frame] = []
+# What each fragment's acknowledgement takes off queued.
+var _frees: Array[int] = []
+var _flight_bytes := 0
+var _acked := 0
+var _cursor := 0
+var _waiting_since := 0
+var _rewinds := 0
+
+
+class Turn:
+	var messages: Array[Frame] = []
+	## How much of the first message has been cut into fragments.
+	var cut := 0
+
+
+## Takes a whole message as one oversized frame. False means that the queue is full.
+func queue(message: Frame) -> bool:
+	var cost := message.payload.size() + OVERHEAD
+	if queued + cost > MAX_QUEUED:
+		return false
+	queued += cost
+	if not _turns.has(message.channel):
+		_turns[message.channel] = Turn.new()
+	_turns[message.channel].messages.append(message)
+	return true
+
+
+func is_ready() -> bool:
+	var has_room := _flight_bytes + Frame.DATA_HEADER + Frame.MAX_PAYLOAD <= WINDOW
+	return _cursor < _flight.size() or has_room and not _turns.is_empty()
+
+
+func next(now: int) -> Frame:
+	if _flight.is_empty():
+		_waiting_since = now
+	if _cursor == _flight.size():
+		_cut()
+	_cursor += 1
+	return _flight[_cursor - 1]
+
+
+func acknowledge(now: int, ack: int) -> void:
+	var count := (ack - _acked) & Frame.WRAP
+	if count == 0 or count > _flight.size():
+		return
+	for i in count:
+		_flight_bytes -= _flight[i].size()
+		queued -= _frees[i]
+	_flight = _flight.slice(count)
+	_frees = _frees.slice(count)
+	_acked = ack
+	_cursor = maxi(0, _cursor - count)
+	_waiting_since = now
+	_rewinds = 0
+
+
+func rewind(now: int) -> void:
+	_cursor = 0
+	_waiting_since = now
+
+
+func rewind_if_overdue(now: int, rtt: int) -> void:
+	var patience := mini((FIRST_PATIENCE + 2 * rtt) << _rewinds, LAST_PATIENCE)
+	if _cursor > 0 and now - _waiting_since >= patience:
+		rewind(now)
+		if patience < LAST_PATIENCE:
+			_rewinds += 1
+
+
+func _cut() -> void:
+	var channel: int = _turns.keys()[0]
+	var turn := _turns[channel]
+	var message := turn.messages[0]
+	var fragment := Frame.new()
+	fragment.term = message.term
+	fragment.owner = message.owner
+	fragment.channel = channel
+	fragment.seq = (_acked + _flight.size()) & Frame.WRAP
+	fragment.payload = message.payload.slice(turn.cut, turn.cut + Frame.MAX_PAYLOAD)
+	turn.cut += fragment.payload.size()
+	var last := turn.cut == message.payload.size()
+	fragment.type = Frame.LAST if last else Frame.MORE
+	_frees.append(turn.cut + OVERHEAD if last else 0)
+	_flight.append(fragment)
+	_flight_bytes += fragment.size()
+	if last:
+		turn.messages.pop_front()
+		turn.cut = 0
+	_turns.erase(channel)
+	if not turn.messages.is_empty():
+		_turns[channel] = turn

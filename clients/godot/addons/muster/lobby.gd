@@ -1,0 +1,219 @@
+class_name MusterLobby
+extends RefCounted
+## A lobby that the player has a seat in, kept current by its [MusterClient].
+##
+## Give it to a [MusterPeer] for RPCs and replication, or use [method send].
+
+signal member_joined(member: MusterMember)
+signal member_updated(member: MusterMember)
+signal member_left(member: MusterMember, reason: String)
+## The lobby's data or settings have changed.
+signal updated
+signal owner_changed(owner_id: String, reason: String)
+signal chat_received(player_id: String, player_name: String, text: String)
+## The seat has gone: left, kicked, banned, closed, host_lost, admin, timeout or lost.
+signal left(reason: String)
+
+signal message_received(player_id: String, data: PackedByteArray, channel: int)
+signal route_changed(player_id: String, route: String)
+## That member's game has restarted, and what was on its way to or from it is lost.
+signal link_restarted(player_id: String)
+
+## On the host, each [member save_interval] and before leaving: set [member saved_world].
+signal world_saving
+## On every member, likewise and just before [signal paused]: set [member saved_state].
+signal state_saving
+## The host has changed or restarted. An old host must stop hosting.
+signal paused
+## On the heir, before [signal resumed], if a world was saved.
+signal world_loaded(world: PackedByteArray)
+## Play starts or goes on. The host gets each member's state by player id.
+signal resumed(states: Dictionary[String, PackedByteArray])
+## On the host: a member who is new, back or late has reported.
+signal admitted(player_id: String, player_state: PackedByteArray)
+## On a member who returns to a lobby where they had state.
+signal state_restored(player_state: PackedByteArray)
+signal save_failed(why: MusterReply)
+
+const Seat := preload("seat.gd")
+
+## Receivers for [method send].
+const EVERYONE := "everyone"
+const HOST := "host"
+const MAX_CHANNEL := 239
+
+## Every field, as docs/protocol.md names them, except the members.
+var state := {}
+var id: String:
+	get: return state["id"]
+## What a friend types to join.
+var code: String:
+	get: return state.get("code", "")
+var data: Dictionary:
+	get: return state.get("data", {})
+var owner_id: String:
+	get: return state["owner_id"]
+var term: int:
+	get: return state["term"]
+## In the order of joining.
+var members: Array[MusterMember] = []
+var me: MusterMember
+
+## What every player may know, up to 4 MiB. The heir finds the last save here.
+var saved_world := PackedByteArray()
+## What is this player's alone, up to 256 KiB. It goes to each new host.
+var saved_state := PackedByteArray()
+## On the host: the state that each member reported to it, by player id.
+var reports: Dictionary[String, PackedByteArray] = {}
+## Seconds between saves.
+var save_interval := 1.0
+
+# Null once the seat has gone.
+var _seat: Seat
+
+
+func is_seated() -> bool:
+	return _seat != null
+
+
+func is_owner() -> bool:
+	return owner_id == me.id
+
+
+## True from [signal resumed] until [signal paused].
+func is_playing() -> bool:
+	return _is_game() and _seat.migration.playing
+
+
+## Gives null if the player has no seat here.
+func get_member(player_id: String) -> MusterMember:
+	for member in members:
+		if member.id == player_id:
+			return member
+	return null
+
+
+## Sends to a player id, [constant HOST] or [constant EVERYONE] who is linked. In a
+## star, members are linked only to the host. ERR_BUSY means that 16 MiB are waiting.
+func send(to: String, bytes: PackedByteArray, mode := MultiplayerPeer.TRANSFER_MODE_RELIABLE, channel := 0) -> Error:
+	var reliable := mode == MultiplayerPeer.TRANSFER_MODE_RELIABLE
+	var limit := Seat.Links.Link.Sender.MAX_MESSAGE if reliable else Seat.Links.Frame.MAX_PAYLOAD
+	if channel < 0 or channel > MAX_CHANNEL or bytes.size() > limit:
+		push_error("Muster: send takes channels 0 to %d and, in this mode, %d bytes; not channel %d and %d bytes" % [MAX_CHANNEL, limit, channel, bytes.size()])
+		return ERR_INVALID_PARAMETER
+	if not _is_game():
+		return ERR_UNAVAILABLE
+	var copy := bytes.duplicate()
+	if to != EVERYONE:
+		return _seat.links.send(owner_id if to == HOST else to, channel, mode, copy)
+	var outcome := OK
+	for player_id in _seat.links.by_player:
+		if _seat.links.send(player_id, channel, mode, copy) != OK:
+			outcome = ERR_BUSY
+	return outcome
+
+
+## Gives [code]route[/code], [code]rtt[/code] in seconds and [code]loss[/code], or
+## nothing if there is no link to that player.
+func get_link(player_id: String) -> Dictionary:
+	if not _is_game() or not _seat.links.by_player.has(player_id):
+		return {}
+	var link := _seat.links.by_player[player_id]
+	var path := link.paths[link.route]
+	return {"route": link.ROUTE_NAMES[link.route], "rtt": path.rtt / 1e6, "loss": path.loss()}
+
+
+func set_ready(ready: bool) -> MusterReply:
+	return await request("lobby.update_member", {"ready": ready})
+
+
+## Changes the given keys. A null deletes one.
+func set_member_data(changes: Dictionary) -> MusterReply:
+	return await request("lobby.update_member", {"data": changes})
+
+
+func set_can_host(can_host: bool) -> MusterReply:
+	return await request("lobby.update_member", {"can_host": can_host})
+
+
+func chat(text: String) -> MusterReply:
+	return await request("lobby.chat", {"text": text})
+
+
+func invite(player_id: String) -> MusterReply:
+	return await request("lobby.invite", {"player_id": player_id})
+
+
+## The reply's data has [code]invitation[/code], a token to send through any chat.
+func create_invitation(seconds := 3600) -> MusterReply:
+	return await request("invitation.create", {"seconds": seconds})
+
+
+## For the owner. Reserves seats on a listed server, which every member then finds
+## in [code]state.server[/code].
+func find_server(filters := [], official := false) -> MusterReply:
+	return await request("lobby.find_server", {"filters": filters, "official": official})
+
+
+## Saves once more and gives up the seat. If this is the host, another takes over.
+func leave() -> MusterReply:
+	if _is_game():
+		await _seat.migration.deposit()
+	var reply := await request("lobby.leave")
+	if reply.ok or reply.code in ["not_member", "lobby_not_found"]:
+		if is_seated():
+			_seat.finish("left")
+		return MusterReply.success()
+	return reply
+
+
+## For the owner. It takes the fields of lobby.update, such as [code]joinable[/code].
+func update(fields: Dictionary) -> MusterReply:
+	return await request("lobby.update", fields)
+
+
+## For the owner. Changes the given keys, and a null deletes one.
+func set_data(changes: Dictionary) -> MusterReply:
+	return await update({"data": changes})
+
+
+## For the owner.
+func kick(player_id: String, ban := false) -> MusterReply:
+	return await request("lobby.kick", {"player_id": player_id, "ban": ban})
+
+
+## For the owner. Saves once more and hands the lobby over.
+func transfer(player_id: String) -> MusterReply:
+	if _is_game():
+		await _seat.migration.deposit()
+	return await request("lobby.transfer", {"player_id": player_id})
+
+
+## For the owner. Ends the lobby for everyone.
+func close() -> MusterReply:
+	if _is_game():
+		await _seat.migration.deposit()
+	return await request("lobby.close")
+
+
+## Await this before blocking for up to a minute, as to load a level, and the host
+## is not replaced meanwhile. 0 says that it is done. On others it does nothing.
+func busy(seconds: float) -> MusterReply:
+	if not _is_game() or not is_owner():
+		return MusterReply.success()
+	if seconds < 0 or seconds > 60:
+		return MusterReply.failure("bad_request", "a host can be busy for 0 to 60 seconds, not %s" % seconds)
+	_seat.migration.set_busy(seconds)
+	return await request("lobby.host_alive", _seat.migration.alive())
+
+
+## Sends any op of the protocol with this lobby's id.
+func request(op: String, fields := {}) -> MusterReply:
+	if not is_seated():
+		return MusterReply.failure("not_member", "the player is no longer in this lobby")
+	var _kept := self # Godot leaks a coroutine whose object is freed.
+	return await _seat.socket.change(op, fields.merged({"lobby_id": id}))
+
+
+func _is_game() -> bool:
+	return _seat != null and _seat.links != null

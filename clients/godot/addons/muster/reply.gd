@@ -1,0 +1,46 @@
+class_name MusterReply
+extends RefCounted
+## The outcome of a request. Check [member ok] first.
+
+var ok := false
+## Why it failed, such as [code]"lobby_full"[/code]. docs/protocol.md lists the codes.
+var code := ""
+## The same in words, with the cure.
+var message := ""
+## Seconds to wait after [code]"rate_limited"[/code].
+var retry_after := 0.0
+## The server's answer. Whole numbers are ints.
+var data := {}
+## The body of an HTTP answer.
+var bytes := PackedByteArray()
+## The lobby that the request seated the player in, if any.
+var lobby: MusterLobby
+
+
+static func success(answer := {}) -> MusterReply:
+	var reply := MusterReply.new()
+	reply.ok = true
+	reply.data = answer
+	return reply
+
+
+static func failure(error_code: String, error_message: String) -> MusterReply:
+	return refusal({"code": error_code, "message": error_message})
+
+
+## Makes a failure from the protocol's error object.
+static func refusal(error: Dictionary) -> MusterReply:
+	var reply := MusterReply.new()
+	reply.code = str(error.get("code", "unavailable"))
+	reply.message = str(error.get("message", ""))
+	reply.retry_after = error.get("retry_after_ms", 0) / 1000.0
+	return reply
+
+
+## Whether it failed in a way that waiting cannot cure.
+func is_final() -> bool:
+	return not ok and code != "unavailable" and code != "rate_limited"
+
+
+func _to_string() -> String:
+	return "ok" if ok else "%s: %s" % [code, message]

@@ -1,0 +1,82 @@
+extends VBoxContainer
+## The lobby screen's second page: who is here, chat, ready and start.
+
+signal answered(reply: MusterReply)
+
+const Parts := preload("parts.gd")
+
+const MAX_LINES := 200
+
+var _lobby: MusterLobby
+var _heading: Label
+var _members: ItemList
+var _chat: RichTextLabel
+var _line: LineEdit
+var _ready_button: Button
+var _kick: Button
+var _start: Button
+
+
+func _init(lobby: MusterLobby) -> void:
+	_lobby = lobby
+	var top := Parts.row(self)
+	_heading = Parts.label(top, "Heading")
+	Parts.button(top, "Copy code", func() -> void: DisplayServer.clipboard_set(_lobby.code))
+	Parts.button(top, "Leave", _run.bind(lobby.leave))
+	_members = Parts.list(self, "Members")
+	_chat = RichTextLabel.new()
+	_chat.name = "Chat"
+	_chat.scroll_following = true
+	_chat.size_flags_vertical = SIZE_EXPAND_FILL
+	add_child(_chat)
+	var bottom := Parts.row(self)
+	_line = Parts.field(bottom, "Say something", 1000)
+	_line.text_submitted.connect(_say)
+	_kick = Parts.button(bottom, "Kick", _kick_selected)
+	_ready_button = Parts.button(bottom, "Ready", func() -> void: _run(_lobby.set_ready.bind(not _lobby.me.ready)))
+	_ready_button.toggle_mode = true
+	_start = Parts.button(bottom, "Start", _run.bind(lobby.set_data.bind({MusterLobbyScreen.STARTED: true})))
+	lobby.updated.connect(_refresh)
+	lobby.member_joined.connect(_refresh.unbind(1))
+	lobby.member_updated.connect(_refresh.unbind(1))
+	lobby.member_left.connect(_refresh.unbind(2))
+	lobby.owner_changed.connect(_refresh.unbind(2))
+	lobby.chat_received.connect(_on_chat)
+	_refresh()
+
+
+func _run(action: Callable) -> void:
+	answered.emit(await action.call())
+
+
+func _refresh() -> void:
+	_heading.text = "Code %s   %d/%d" % [_lobby.code, _lobby.members.size(), _lobby.state["capacity"]]
+	_members.clear()
+	_start.disabled = false
+	for member in _lobby.members:
+		var hosts := member.id == _lobby.owner_id
+		var note := "away" if member.away else "host" if hosts else "ready" if member.ready else "not ready"
+		_members.set_item_metadata(_members.add_item("%s   (%s)" % [member.name, note]), member.id)
+		_start.disabled = _start.disabled or note == "not ready"
+	_start.visible = _lobby.is_owner()
+	_kick.visible = _lobby.is_owner()
+	_ready_button.visible = not _lobby.is_owner()
+	_ready_button.set_pressed_no_signal(_lobby.me.ready)
+
+
+func _kick_selected() -> void:
+	for index in _members.get_selected_items():
+		_run(_lobby.kick.bind(_members.get_item_metadata(index)))
+
+
+func _say(text: String) -> void:
+	_line.clear()
+	if text.strip_edges() != "":
+		_run(_lobby.chat.bind(text))
+
+
+func _on_chat(_player_id: String, player_name: String, text: String) -> void:
+	# add_text reads no BBCode, and without line breaks nobody can speak for another.
+	_chat.add_text("%s: %s\n" % [player_name, text.strip_escapes()])
+	if _chat.get_paragraph_count() > MAX_LINES:
+		_chat.remove_paragraph(0)
