@@ -1,4 +1,5 @@
 import { Account } from "./account.js";
+import { randomId } from "./bytes.js";
 import { atMost } from "./clock.js";
 import { Credentials, fetchSession } from "./credentials.js";
 import { Emitter, guarded } from "./emitter.js";
@@ -105,8 +106,9 @@ export class Client extends Emitter {
    * @param {string} name
    * @param {string} [device] a secret that gives the same guest each time
    */
-  signInAsGuest(name, device) {
-    return this.signIn("guest", { name, device });
+  async signInAsGuest(name, device = randomId()) {
+    const signIn = () => fetchSession(`${this.url}/v1/auth/guest`, { game: this.game, name, device });
+    return this.#connect(await signIn(), signIn);
   }
 
   /**
@@ -124,9 +126,19 @@ export class Client extends Emitter {
    * @param {Session} session
    * @returns {Promise<Player>}
    */
-  connect(session) {
+  async connect(session) {
+    if (!session?.token || !session.player) throw new MusterError("unauthorized", 'connect takes the object that the "session" event gave; sign in again');
+    return this.#connect(session);
+  }
+
+  /**
+   * @param {Session} session
+   * @param {() => Promise<Session>} [signInAgain]
+   * @returns {Promise<Player>}
+   */
+  #connect(session, signInAgain) {
     this.disconnect();
-    const credentials = new Credentials(this.url, session, (fresh) => credentials === this.#credentials && this.emit("session", fresh));
+    const credentials = new Credentials(this.url, session, (fresh) => credentials === this.#credentials && this.emit("session", fresh), signInAgain);
     this.#credentials = credentials;
     return new Promise((resolve, reject) => {
       let [welcomed, failures] = [false, 0];

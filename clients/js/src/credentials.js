@@ -45,6 +45,7 @@ export async function fetchSession(url, body) {
 export class Credentials {
   #url;
   #changed;
+  #signInAgain;
   /** @type {Promise<void> | undefined} */
   #refreshing;
 
@@ -52,8 +53,10 @@ export class Credentials {
    * @param {string} url
    * @param {Session} session
    * @param {(session: Session) => void} changed
+   * @param {() => Promise<Session>} [signInAgain] for a sign-in that can be repeated
    */
-  constructor(url, session, changed) {
+  constructor(url, session, changed, signInAgain) {
+    this.#signInAgain = signInAgain;
     this.#url = url;
     this.#changed = changed;
     this.session = session;
@@ -66,10 +69,21 @@ export class Credentials {
    */
   async refresh(expired) {
     if (expired !== this.session.token) return;
-    this.#refreshing ??= fetchSession(`${this.#url}/v1/auth/refresh`, { refresh_token: this.session.refresh_token })
+    this.#refreshing ??= this.#renew()
       .then((session) => this.#changed((this.session = session)))
       .finally(() => (this.#refreshing = undefined));
     await this.#refreshing;
+  }
+
+  async #renew() {
+    try {
+      return await fetchSession(`${this.#url}/v1/auth/refresh`, { refresh_token: this.session.refresh_token });
+    } catch (error) {
+      // A store that has failed over may have lost the refresh token.
+      const session = ["unauthorized", "token_expired"].includes(MusterError.from(error).code) && (await this.#signInAgain?.());
+      if (!session || session.player.id !== this.session.player.id) throw error;
+      return session;
+    }
   }
 
   /**

@@ -196,6 +196,11 @@ export class Lobby extends Emitter {
     if (!this.ended) await this.call("lobby.leave");
   }
 
+  /** Writes the escrows without waiting for their turn, as after a move that must not be lost. */
+  async saveNow() {
+    await this.play?.migration?.saveNow();
+  }
+
   /** Ends the lobby for everyone. */
   async close() {
     await this.call("lobby.close");
