@@ -118,14 +118,17 @@ func (b *bench) search() {
 			{Key: "skill", Op: ">=", Value: least}, {Key: "skill", Op: "<=", Value: least + 200},
 		}}
 	}
-	roundTrip := func(g *gathering, op string, fields func() crowd.Fields) float64 {
+	roundTrip := func(g *gathering, op string, fields func() crowd.Fields) (ms, cpu float64) {
 		var waits []float64
-		for end := time.Now().Add(b.Trial / 2); time.Now().Before(end); {
-			request, began := fields(), time.Now()
-			check(g.players[len(waits)%searchers].Call(op, request, nil))
-			waits = append(waits, time.Since(began).Seconds()*1000)
-		}
-		return median(waits)
+		cpu = g.cost(func() int {
+			for end := time.Now().Add(b.Trial / 2); time.Now().Before(end); {
+				request, began := fields(), time.Now()
+				check(g.players[len(waits)%searchers].Call(op, request, nil))
+				waits = append(waits, time.Since(began).Seconds()*1000)
+			}
+			return len(waits)
+		})
+		return median(waits), cpu
 	}
 	sizes := b.sizes(10_000, 100_000)
 	var servers []*gathering
@@ -144,6 +147,7 @@ func (b *bench) search() {
 	if b.Large {
 		large = b.row(coordinator, "ms the same among 100,000", target{bound: 2, peer: "at 10,000"})
 	}
+	cpu := b.row(coordinator, "µs of CPU a search among 10,000")
 	for _, g := range servers {
 		var found protocol.Found
 		if check(g.players[0].Call("lobby.search", filters(), &found)); len(found.Lobbies) != 50 {
@@ -151,12 +155,17 @@ func (b *bench) search() {
 		}
 	}
 	for range b.Trials {
-		took := roundTrip(servers[0], "lobby.search", filters)
+		took, used := roundTrip(servers[0], "lobby.search", filters)
+		ping, pingUsed := roundTrip(servers[0], "ping", func() crowd.Fields { return nil })
 		small.add(muster, took)
-		small.add("ping", roundTrip(servers[0], "ping", func() crowd.Fields { return nil }))
+		small.add("ping", ping)
+		cpu.add(muster, used)
+		cpu.add("ping", pingUsed)
 		if b.Large {
-			large.add(muster, roundTrip(servers[1], "lobby.search", filters))
 			large.add("at 10,000", took)
+			took, used = roundTrip(servers[1], "lobby.search", filters)
+			large.add(muster, took)
+			cpu.add("at 100,000", used)
 		}
 	}
 	disperse(servers...)

@@ -27,8 +27,9 @@ const Patience = 30 * time.Second
 
 var (
 	// Sign-ins share a few connections, which leaves the open files to the players.
-	web    = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxConnsPerHost: 64, MaxIdleConnsPerHost: 64}}
-	dialer = websocket.Dialer{HandshakeTimeout: Patience, ReadBufferSize: 1024, WriteBufferPool: new(sync.Pool)}
+	web     = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxConnsPerHost: 64, MaxIdleConnsPerHost: 64}}
+	dialer  = websocket.Dialer{HandshakeTimeout: Patience, ReadBufferSize: 1024, WriteBufferPool: new(sync.Pool)}
+	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 
 // Fields are those of a request.
@@ -97,19 +98,24 @@ func (c *Conn) read(heard func([]byte, bool)) {
 	defer close(c.ended)
 	defer c.Drop()
 	for {
-		kind, frame, err := c.ws.ReadMessage()
-		switch binary := kind == websocket.BinaryMessage; {
+		kind, reader, err := c.ws.NextReader()
+		buffer := buffers.Get().(*bytes.Buffer)
+		if buffer.Reset(); err == nil {
+			_, err = buffer.ReadFrom(reader)
+		}
+		switch frame, binary := buffer.Bytes(), kind == websocket.BinaryMessage; {
 		case err != nil:
 			c.cause = err
 			return
 		case !binary && bytes.HasPrefix(frame, []byte(`{"id":`)):
 			select {
-			case c.replies <- frame:
+			case c.replies <- bytes.Clone(frame):
 			default:
 			}
 		case heard != nil:
 			heard(frame, binary)
 		}
+		buffers.Put(buffer)
 	}
 }
 

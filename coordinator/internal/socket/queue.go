@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	maxQueued = 4 << 20
 	// frameCost is counted for each frame, so that empty ones are bounded too.
 	frameCost = 64
+	// maxIdleQueue is the longest queue whose memory is kept for the next frames.
+	maxIdleQueue = 4
 )
 
 type frame struct {
@@ -118,32 +121,57 @@ func (s *Socket) wake() {
 	}
 }
 
-// write empties the queue as far as the cork. It takes one frame at a time, so
-// that the rest can be dropped while it is blocked.
+// write empties the queue as far as the cork. It takes a little at a time, so that
+// the rest can be dropped while it is blocked.
 func (s *Socket) write() {
 	s.mu.Lock()
 	for len(s.queue) > 0 && s.corkAt != 0 {
-		f := s.queue[0]
-		s.queue[0] = frame{}
-		if len(s.queue) == 1 && cap(s.queue) <= 4 {
-			s.queue = s.queue[:0]
-		} else if s.queue = s.queue[1:]; len(s.queue) == 0 {
-			s.queue = nil
-		}
-		if s.corkAt > 0 {
-			s.corkAt--
-		}
+		frames, size := s.take()
 		s.mu.Unlock()
-		if err := s.ws.WriteMessage(f.kind, f.data); err != nil && f.kind != websocket.CloseMessage {
+		closed := frames[len(frames)-1].kind == websocket.CloseMessage
+		if err := s.send(frames); err != nil && !closed {
 			s.Close(CloseNormal, "")
 		}
+		clear(frames)
 		s.mu.Lock()
-		s.queued -= len(f.data) + frameCost
-		if f.kind == websocket.CloseMessage {
+		if s.queued -= size; s.queue == nil && cap(frames) <= maxIdleQueue {
+			s.queue = frames[:0]
+		}
+		if closed {
 			s.watchdog.Stop()
 			close(s.written)
 		}
 	}
 	s.writing = false
 	s.mu.Unlock()
+}
+
+// take removes at least one frame from the queue, and as many as can share a write.
+func (s *Socket) take() (frames []frame, size int) {
+	n := 0
+	for n == 0 || n < len(s.queue) && n != s.corkAt && size+len(s.queue[n].data) <= gatherLimit {
+		size += len(s.queue[n].data) + frameCost
+		n++
+	}
+	if s.corkAt > 0 {
+		s.corkAt -= n
+	}
+	if frames = s.queue; n < len(frames) {
+		frames, s.queue = frames[:n:n], frames[n:]
+	} else {
+		s.queue = nil
+	}
+	return frames, size
+}
+
+func (s *Socket) send(frames []frame) (err error) {
+	// gorilla writes a frame that is larger than its buffer in two parts.
+	if f := frames[0]; len(frames) == 1 && (len(f.data) <= writeBuffer || len(f.data) > gatherLimit) {
+		return s.ws.WriteMessage(f.kind, f.data)
+	}
+	s.conn.gather()
+	for _, f := range frames {
+		err = s.ws.WriteMessage(f.kind, f.data) // once one fails, so do the rest
+	}
+	return errors.Join(err, s.conn.flush())
 }

@@ -20,7 +20,8 @@ const (
 	// limit and this can be refused by its id; a larger one ends the connection.
 	maxRead = 1 << 20
 	// maxPooled keeps one large frame from pinning its buffer.
-	maxPooled = 64 << 10
+	maxPooled   = 64 << 10
+	writeBuffer = 4 << 10
 	// linger is how long a closing peer has to read the close code. Closing at
 	// once with its frames unread would reset the connection and lose the code.
 	linger = 2 * time.Second
@@ -30,19 +31,20 @@ const (
 var (
 	upgrader = websocket.Upgrader{
 		ReadBufferSize:  512,
-		WriteBufferSize: 4096,
+		WriteBufferSize: writeBuffer,
 		WriteBufferPool: new(sync.Pool),
 		// The caller has checked the origin, and has its own words for a refusal.
 		CheckOrigin: func(*http.Request) bool { return true },
 		Error:       func(http.ResponseWriter, *http.Request, int, error) {},
 	}
-	readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 
 // Socket is a WebSocket with one reader and any number of senders. It has no
 // goroutine of its own but while there is something to write.
 type Socket struct {
 	ws    *websocket.Conn
+	conn  gatherer
 	heard atomic.Int64 // Unix nanoseconds
 
 	mu       sync.Mutex // guards the rest
@@ -58,12 +60,13 @@ type Socket struct {
 
 // Upgrade turns a request into a Socket. On failure it has written nothing.
 func Upgrade(w http.ResponseWriter, r *http.Request) (*Socket, error) {
-	ws, err := upgrader.Upgrade(w, r, nil)
+	s := &Socket{corkAt: -1}
+	ws, err := upgrader.Upgrade(hijacker{w, &s.conn}, r, nil)
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	s := &Socket{ws: ws, corkAt: -1, nextPing: now.Add(protocol.PingInterval)}
+	s.ws, s.nextPing = ws, now.Add(protocol.PingInterval)
 	s.heard.Store(now.UnixNano())
 	ws.SetReadLimit(maxRead)
 	ws.SetPongHandler(func(string) error {
@@ -88,7 +91,7 @@ func (s *Socket) Read(use func(data []byte, binary bool)) error {
 	if err != nil {
 		return err
 	}
-	buffer := readBuffers.Get().(*bytes.Buffer)
+	buffer := buffers.Get().(*bytes.Buffer)
 	buffer.Reset()
 	if _, err := buffer.ReadFrom(reader); err != nil {
 		return err
@@ -99,7 +102,7 @@ func (s *Socket) Read(use func(data []byte, binary bool)) error {
 	s.heard.Store(time.Now().UnixNano())
 	use(buffer.Bytes(), kind == websocket.BinaryMessage)
 	if buffer.Cap() <= maxPooled {
-		readBuffers.Put(buffer)
+		buffers.Put(buffer)
 	}
 	return nil
 }
@@ -136,7 +139,7 @@ func (s *Socket) watch() {
 func (s *Socket) Finish() {
 	s.Close(CloseNormal, "")
 	<-s.written
-	conn := s.ws.NetConn()
+	conn := s.conn.Conn
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		_ = half.CloseWrite()
 	}
