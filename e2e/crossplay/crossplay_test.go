@@ -29,6 +29,7 @@ import (
 	muster "github.com/muster-net/muster/clients/go"
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/browser"
+	"github.com/muster-net/muster/internal/rig/godotrig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/native"
 )
@@ -78,6 +79,7 @@ func TestCrossplay(t *testing.T) {
 		"C":        process(native.C(t, "testdata/player.c").Command),
 		"C#":       process(native.Mono(t, "testdata/Player.cs").Command),
 		"Chromium": tab(t),
+		"Godot":    process(godotrig.Script(t, "testdata/player.gd").Command),
 	}
 	for _, route := range []muster.Route{muster.WebSocket, muster.Relay, muster.Direct} {
 		t.Run(string(route), func(t *testing.T) { playOn(t, route, players) })
