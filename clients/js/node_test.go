@@ -26,7 +26,7 @@ func TestInNode(t *testing.T) {
 	// Go's test cache knows only of files that this process reads.
 	tests, _ := filepath.Glob("test/*.test.js")
 	inputs, _ := filepath.Glob("test/*.js")
-	for _, name := range append(inputs, "../testdata/link-vectors.json") {
+	for _, name := range append(inputs, "../testdata/link-vectors.json", "../testdata/netcode-vectors.json") {
 		if _, err := os.ReadFile(name); err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-//go:embed src duel
+//go:embed src duel paint
 var files embed.FS
 
 // policy lets the sample load only its own files. The SDK's timers run in a blob: Worker.
@@ -28,10 +28,11 @@ var types = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// Site serves the SDK under /sdk/, to any origin, and the sample game at /.
+// Site serves the SDK under /sdk/, to any origin, the sample game at /, and the
+// lockstep example at /paint/.
 func Site() http.Handler {
 	mux := http.NewServeMux()
-	for folder, prefix := range map[string]string{"src": "/sdk", "duel": ""} {
+	for folder, prefix := range map[string]string{"src": "/sdk", "duel": "", "paint": "/paint"} {
 		// Reading embedded files cannot fail.
 		_ = fs.WalkDir(files, folder, func(name string, entry fs.DirEntry, _ error) error {
 			if !entry.IsDir() {

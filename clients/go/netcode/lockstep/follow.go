@@ -54,7 +54,8 @@ func (s *Session) takeTurns(m turns) {
 		return
 	}
 	for _, t := range m.turns[have-m.first:] {
-		s.append(t)
+		// A copy, so that the log does not keep every message whole.
+		s.append(sealed{encoded: bytes.Clone(t.encoded)})
 	}
 	if s.queued > maxQueued {
 		s.fail(ErrTooSlow)
@@ -97,12 +98,11 @@ func (s *Session) takeChunk(m chunk) {
 
 func (s *Session) follow() {
 	fresh := false
-	for range s.options.CatchUp {
-		if s.lost || s.turn == s.have() || s.now < s.origin+time.Duration(s.turn)*s.options.TurnLength {
+	for !s.lost && s.turn < s.have() && s.now >= s.origin+time.Duration(s.turn)*s.options.TurnLength {
+		s.run()
+		if fresh = s.sample() || fresh; s.net.Now()-s.now >= s.options.TurnLength {
 			break
 		}
-		s.run()
-		fresh = s.sample() || fresh
 	}
 	fresh = s.sample() || fresh
 	s.judge()

@@ -70,8 +70,6 @@ type Input struct {
 type Options struct {
 	// TurnLength must be the same for every player. The default is 50 ms.
 	TurnLength time.Duration
-	// CatchUp is the most turns that one Update runs: 8 by default.
-	CatchUp int
 	// SnapshotRate caps the bytes a second sent to newcomers: 1 MiB by default.
 	SnapshotRate int
 	// Desync tells the host, and the player concerned, of the first turn whose
@@ -116,13 +114,12 @@ type Session struct {
 // members have made theirs, or after 10 s; whoever comes later joins late.
 func New(net netcode.Net, game Game, options Options) (*Session, error) {
 	options.TurnLength = cmp.Or(options.TurnLength, 50*time.Millisecond)
-	options.CatchUp = cmp.Or(options.CatchUp, 8)
 	options.SnapshotRate = cmp.Or(options.SnapshotRate, 1<<20)
 	switch {
 	case options.TurnLength < time.Millisecond || options.TurnLength > time.Second:
 		return nil, fmt.Errorf("lockstep: TurnLength is %s; use 1ms to 1s", options.TurnLength)
-	case options.CatchUp < 0 || options.SnapshotRate < 0:
-		return nil, errors.New("lockstep: CatchUp and SnapshotRate must not be negative")
+	case options.SnapshotRate < 0:
+		return nil, errors.New("lockstep: SnapshotRate must not be negative")
 	}
 	seed := net.View().Seed
 	parsed, err := parseSeed(seed)
@@ -138,8 +135,8 @@ func New(net netcode.Net, game Game, options Options) (*Session, error) {
 }
 
 // Update runs the turns that are due, and sends what there is to send. Call it
-// each frame, and at least twice a turn. After an error the session has ended,
-// and the others drop this player.
+// each frame, and at least twice a turn. It spends up to a turn's length on
+// catching up. After an error the session has ended, and the others drop this player.
 func (s *Session) Update() error {
 	if s.look(); s.err != nil {
 		return s.err
@@ -218,7 +215,7 @@ func (s *Session) append(t sealed) {
 // run runs the next turn of the log.
 func (s *Session) run() {
 	t := &s.log[s.turn-s.base]
-	t.sum = s.step(t.inputs)
+	t.sum = s.step(t.inputs())
 	s.queued -= len(t.encoded)
 	if s.options.Record != nil {
 		s.record(append(wire.Writer{turnRecord}.U32(t.sum), t.encoded...))

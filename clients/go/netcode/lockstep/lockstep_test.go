@@ -14,7 +14,7 @@ import (
 )
 
 func TestEightPlayersForTenThousandTurns(t *testing.T) {
-	for seed := range uint64(2) {
+	for seed := range uint64(max(*seeds/10, 1)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tb, players := newTable(t, seed, 8)
 			host, heir, faulty := players[0], players[3], players[5]
@@ -160,15 +160,11 @@ func TestADownloadResumesAfterADrop(t *testing.T) {
 func TestANewcomerWhoCanNeverCatchUpIsTold(t *testing.T) {
 	tb, players := newTable(t, 1, 2)
 	tb.Run(20 * time.Second)
-	slow := tb.join()
-	// Eight turns in half a second is less than the game's twenty a second.
-	slow.Loop = func() {
-		if tb.Now%(500*time.Millisecond) == 0 {
-			slow.err = slow.session.Update()
-		}
-	}
+	slow, able := tb.join(), tb.join()
+	slow.work = func() { slow.Spend(55 * time.Millisecond) }
+	able.work = func() { able.Spend(30 * time.Millisecond) }
 	tb.Until("they are told", 15*time.Second, func() bool { return errors.Is(slow.err, ErrTooSlow) })
-	tb.agree(players...)
+	tb.agree(append(players, able)...)
 	tb.unbroken(players[1])
 }
 

@@ -8,9 +8,8 @@ const (
 	chunkMessage
 )
 
-// sealed is a turn of the log.
+// sealed is a turn of the log. It is decoded only to be run, since most that come are repeats.
 type sealed struct {
-	inputs  []Input
 	encoded []byte
 	sum     uint32
 }
@@ -20,14 +19,23 @@ func newSealed(inputs []Input) sealed {
 	for _, input := range inputs {
 		w = w.U32(input.Slot).Short(input.Data)
 	}
-	return sealed{inputs: inputs, encoded: w}
+	return sealed{encoded: w}
 }
 
 func readSealed(r *wire.Reader) sealed {
 	start := r.Rest
-	inputs := wire.List(r, func() Input { return Input{Slot: r.U32(), Data: r.Short()} })
-	r.Bad = r.Bad || len(inputs) > MaxPlayers
-	return sealed{inputs: inputs, encoded: start[:len(start)-len(r.Rest)]}
+	count := r.U8()
+	for range count {
+		r.Bytes(4)
+		r.Short()
+	}
+	r.Bad = r.Bad || count > MaxPlayers
+	return sealed{encoded: start[:len(start)-len(r.Rest)]}
+}
+
+func (t sealed) inputs() []Input {
+	r := &wire.Reader{Rest: t.encoded}
+	return wire.List(r, func() Input { return Input{Slot: r.U32(), Data: r.Short()} })
 }
 
 type status struct {

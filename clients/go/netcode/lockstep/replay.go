@@ -87,7 +87,7 @@ func (p *Replay) Step(game Game) (bool, error) {
 		switch r.U8() {
 		case turnRecord:
 			if want, t := r.U32(), readSealed(r); !r.Bad {
-				if got := p.runner.step(t.inputs); got != want {
+				if got := p.runner.step(t.inputs()); got != want {
 					return false, fmt.Errorf("lockstep: turn %d of the replay gave checksum %08x, not %08x", p.runner.turn-1, got, want)
 				}
 				return true, nil

@@ -21,6 +21,7 @@ type tally struct {
 	turns        []Turn
 	ranAt        []time.Duration
 	clock        *time.Duration
+	work         func()
 }
 
 func (g *tally) mix(n uint32) { g.world = (g.world ^ n) * 16777619 }
@@ -31,6 +32,9 @@ func (g *tally) Input() []byte {
 }
 
 func (g *tally) Step(t Turn) uint32 {
+	if g.work != nil {
+		g.work()
+	}
 	g.mix(t.Number)
 	for _, slot := range t.Joined {
 		g.mix(slot + 1000)

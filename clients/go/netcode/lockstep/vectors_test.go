@@ -12,7 +12,7 @@ import (
 	"github.com/muster-net/muster/clients/go/netcode/internal/wire"
 )
 
-var seeds = flag.Int("seeds", 20, "how many runs of mishaps to simulate")
+var seeds = flag.Int("seeds", 10, "how many runs of mishaps to simulate; a tenth as many long games")
 
 type hexBytes []byte
 

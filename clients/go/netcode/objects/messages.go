@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -146,7 +147,7 @@ func (t *Table) takeTable(entries []entry) {
 func (t *Table) accept(e entry) {
 	known, found := t.entries[e.id]
 	switch same := found && known.owner == e.owner; {
-	case same && known.seq == e.seq:
+	case same && known.seq == e.seq && bytes.Equal(known.state, e.state):
 	case same && e.owner == t.view.Self && known.newerThan(e):
 		t.moving[e.id] = t.net.Now() - rest
 	case t.hasRoomFor(e.id):

@@ -60,6 +60,8 @@ type Table struct {
 	// moving is when each object last changed, until that is sent on reliably.
 	moving map[string]time.Duration
 	grants uint32
+	// asked is the last slot that this host has asked for its table. Members come in rising slots.
+	asked uint32
 	// adoptUntil is how long a host that has never had a table takes a member's.
 	adoptUntil time.Duration
 }
@@ -169,14 +171,18 @@ func (t *Table) Close() { t.net.Listen(channel, nil) }
 func (t *Table) hosting() bool { return t.view.Self == t.view.Host }
 
 func (t *Table) look() {
-	if t.view = t.net.View(); t.view.Round == t.round || t.view.Host == 0 {
-		return
+	if t.view = t.net.View(); t.view.Round != t.round && t.view.Host != 0 {
+		if t.round, t.asked = t.view.Round, 0; t.hosting() {
+			t.askAgain()
+		} else {
+			t.send(t.view.Host, tableMessage, netcode.Reliable, t.all()...)
+		}
 	}
-	if t.round = t.view.Round; t.hosting() {
-		t.toAll(askMessage)
-		t.askAgain()
-	} else {
-		t.send(t.view.Host, tableMessage, netcode.Reliable, t.all()...)
+	for _, m := range t.view.Members {
+		if t.hosting() && m.Slot > t.asked && m.Slot != t.view.Self {
+			t.asked = m.Slot
+			t.send(m.Slot, askMessage, netcode.Reliable)
+		}
 	}
 }
 

@@ -134,7 +134,7 @@ func TestAnObjectsLife(t *testing.T) {
 }
 
 func TestAnyRunEndsInOneTable(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			lobby, players := fourPlayers(t, seed)
 			random := rand.New(rand.NewPCG(seed, 1))

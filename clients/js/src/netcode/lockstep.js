@@ -36,7 +36,6 @@ export { over } from "./net.js";
 /**
  * @typedef {object} Options
  * @property {number} [turnMs] the same for every player; 50 unless given
- * @property {number} [catchUp] the most turns that one `update` runs; 8 unless given
  * @property {number} [snapshotRate] caps the bytes a second sent to newcomers; 1 MiB unless given
  * @property {(turn: number, slot: number) => void} [desync] tells the host, and the player concerned, of the first turn whose checksum was not the host's
  * @property {(piece: Uint8Array) => void} [record] is given a replay, piece by piece
@@ -72,10 +71,10 @@ export class Lockstep {
    * @param {Game} game
    * @param {Options} [options]
    */
-  constructor(net, game, { turnMs = 50, catchUp = 8, snapshotRate = 1 << 20, desync = () => {}, record = () => {} } = {}) {
+  constructor(net, game, { turnMs = 50, snapshotRate = 1 << 20, desync = () => {}, record = () => {} } = {}) {
     if (!(turnMs >= 1 && turnMs <= 1000)) throw new RangeError(`turnMs is ${turnMs}; use 1 to 1000`);
-    if (!(catchUp >= 1 && snapshotRate >= 1)) throw new RangeError("catchUp and snapshotRate must be at least 1");
-    const view = net.view(), options = { turnMs, catchUp, snapshotRate, desync, record };
+    if (!(snapshotRate >= 1)) throw new RangeError("snapshotRate must be at least 1");
+    const view = net.view(), options = { turnMs, snapshotRate, desync, record };
     this.#table = { now: net.now(), view, net, game, options, log: new Log(view.seed, record) };
     this.#follower = new Follower(this.#table);
     this.#server = new Server(this.#table);
@@ -90,8 +89,8 @@ export class Lockstep {
 
   /**
    * Runs the turns that are due, and sends what there is to send. Call it at least
-   * twice a turn. Once it throws, the session has ended and the others drop this
-   * player: with `TooSlow`, or with what the game itself threw.
+   * twice a turn. It spends up to a turn's length on catching up. Once it throws
+   * `TooSlow`, or what the game threw, the session has ended and the others drop this player.
    */
   update() {
     this.#attempt(this.#look(), ({ self, host }) => {

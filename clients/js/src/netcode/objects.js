@@ -34,6 +34,8 @@ export class Objects {
   /** @type {Map<string, number>} when each object last changed, until that is sent on reliably */
   #moving = new Map();
   #grants = 0;
+  /** The last slot that this host has asked for its table. Members come in rising slots. */
+  #asked = 0;
   /** Until when a host that has never had a table takes a member's. */
   #adoptUntil;
 
@@ -140,12 +142,15 @@ export class Objects {
 
   #look() {
     const view = this.#view = this.#net.view();
-    if (view.round === this.#round || !view.host) return view;
-    this.#round = view.round;
-    if (view.self === view.host) {
-      this.#toAll(ASK, []);
-      this.#askAgain();
-    } else this.#send(view.host, TABLE, this.#table.values());
+    if (view.round !== this.#round && view.host) {
+      this.#round = view.round;
+      this.#asked = 0;
+      if (view.self === view.host) this.#askAgain();
+      else this.#send(view.host, TABLE, this.#table.values());
+    }
+    for (const { slot } of view.self === view.host ? view.members : []) {
+      if (slot > this.#asked && slot !== view.self) this.#send((this.#asked = slot), ASK, []);
+    }
     return view;
   }
 
@@ -225,7 +230,7 @@ export class Objects {
   /** @param {Entry} entry as the host has it */
   #accept(entry) {
     const known = this.#table.get(entry.id), mine = entry.owner === this.#view.self;
-    if (known?.owner === entry.owner && known.seq === entry.seq) return;
+    if (known?.owner === entry.owner && known.seq === entry.seq && String(known.state) === String(entry.state)) return;
     if (known?.owner === entry.owner && newer(known, entry) && mine) this.#moving.set(entry.id, -Infinity);
     else if (known || this.#table.size < MAX_OBJECTS) this.#put(entry);
   }

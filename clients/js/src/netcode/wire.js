@@ -10,28 +10,25 @@ export class Malformed extends Error {}
 
 export class Writer {
   length = 0;
-  #bytes = new Uint8Array(128);
+  #bytes = new Uint8Array(512);
 
-  /** @param {Uint8Array | number[]} bytes */
+  /** @param {Uint8Array} bytes */
   bytes(bytes) {
-    if (this.length + bytes.length > this.#bytes.length) {
-      const larger = new Uint8Array(2 * this.length + bytes.length);
-      larger.set(this.done());
-      this.#bytes = larger;
-    }
-    this.#bytes.set(bytes, this.length);
-    this.length += bytes.length;
+    const at = this.#extend(bytes.length);
+    this.#bytes.set(bytes, at);
+    return this;
+  }
+
+  /** @param {number} n */
+  u8(n) {
+    const at = this.#extend(1);
+    this.#bytes[at] = n;
     return this;
   }
 
   /** @param {number[]} values */
-  u8(...values) {
-    return this.bytes(values);
-  }
-
-  /** @param {number[]} values */
   u32(...values) {
-    for (const n of values) this.u8(n >>> 24, n >>> 16, n >>> 8, n);
+    for (const n of values) this.u8(n >>> 24).u8(n >>> 16).u8(n >>> 8).u8(n);
     return this;
   }
 
@@ -48,27 +45,35 @@ export class Writer {
   done() {
     return this.#bytes.subarray(0, this.length);
   }
+
+  /** @param {number} count */
+  #extend(count) {
+    if ((this.length += count) > this.#bytes.length) {
+      const larger = new Uint8Array(2 * this.length);
+      larger.set(this.#bytes);
+      this.#bytes = larger;
+    }
+    return this.length - count;
+  }
 }
 
 export class Reader {
-  #rest;
+  #bytes;
+  #at = 0;
 
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
-    this.#rest = bytes;
+    this.#bytes = bytes;
   }
 
-  get left() { return this.#rest.length; }
+  get left() { return this.#bytes.length - this.#at; }
 
   bytes(count = this.left) {
-    if (count > this.left) throw new Malformed("it ends too soon");
-    const taken = this.#rest.subarray(0, count);
-    this.#rest = this.#rest.subarray(count);
-    return taken;
+    return this.#bytes.subarray(this.skip(count), this.#at);
   }
 
-  u8() { return this.bytes(1)[0]; }
-  u32() { return this.bytes(4).reduce((n, byte) => n * 256 + byte); }
+  u8() { return this.#bytes[this.skip(1)]; }
+  u32() { return ((this.u8() << 24) | (this.u8() << 16) | (this.u8() << 8) | this.u8()) >>> 0; }
   short() { return this.bytes(this.u8()); }
   long() { return this.bytes(this.u32()); }
 
@@ -78,7 +83,9 @@ export class Reader {
    * @param {() => T} item
    */
   list(item) {
-    return Array.from({ length: this.u8() }, item);
+    const items = [];
+    for (let count = this.u8(); count > 0; count--) items.push(item());
+    return items;
   }
 
   /**
@@ -90,6 +97,25 @@ export class Reader {
     const items = [];
     while (this.left) items.push(item());
     return items;
+  }
+
+  /**
+   * Gives the bytes that `read` takes.
+   * @param {() => void} read
+   */
+  span(read) {
+    const start = this.#at;
+    read();
+    return this.#bytes.subarray(start, this.#at);
+  }
+
+  /**
+   * Moves on, and gives where it was.
+   * @param {number} count
+   */
+  skip(count) {
+    if (count > this.left) throw new Malformed("it ends too soon");
+    return (this.#at += count) - count;
   }
 }
 

@@ -43,11 +43,11 @@ type Player struct {
 	// Cut loses all that the player sends or is sent, news of the lobby included.
 	Cut bool
 
-	lobby     *Lobby
-	view      netcode.View
-	born      time.Duration
-	receivers map[uint8]func(uint32, []byte)
-	inbox     []message
+	lobby           *Lobby
+	view            netcode.View
+	born, busyUntil time.Duration
+	receivers       map[uint8]func(uint32, []byte)
+	inbox           []message
 	// reliableAt and ordered keep the promises of those modes, by sender.
 	reliableAt map[uint32]time.Duration
 	ordered    map[uint32]int
@@ -148,6 +148,9 @@ func (l *Lobby) Until(what string, limit time.Duration, done func() bool) {
 }
 
 func (p *Player) frame() {
+	if p.lobby.Now < p.busyUntil {
+		return
+	}
 	for len(p.inbox) > 0 && p.inbox[0].due <= p.lobby.Now {
 		m := p.inbox[0]
 		p.inbox = p.inbox[1:]
@@ -168,7 +171,10 @@ func (p *Player) frame() {
 }
 
 // Now is the player's own clock, which starts anywhere.
-func (p *Player) Now() time.Duration { return p.lobby.Now - p.born }
+func (p *Player) Now() time.Duration { return max(p.lobby.Now, p.busyUntil) - p.born }
+
+// Spend has the player's machine work for a time.
+func (p *Player) Spend(d time.Duration) { p.busyUntil = max(p.lobby.Now, p.busyUntil) + d }
 
 // View is the lobby as the player last heard of it.
 func (p *Player) View() netcode.View { return p.view }

@@ -89,8 +89,9 @@ func (r *Reader) Long() []byte { return r.Bytes(r.U32()) }
 
 // List takes a count of one byte, and that many items.
 func List[T any](r *Reader, item func() T) (items []T) {
-	for range r.U8() {
-		items = append(items, item())
+	items = make([]T, r.U8())
+	for i := range items {
+		items[i] = item()
 	}
 	return items
 }

@@ -46,10 +46,10 @@ export class Follower {
     this.#statusAt = -Infinity;
   }
 
-  /** @param {import("./messages.js").Input[]} inputs */
-  append(inputs) {
+  /** @param {Uint8Array} turn */
+  append(turn) {
     this.#inputs.delete(this.#table.log.have);
-    this.#table.log.append(inputs);
+    this.#table.log.append(turn);
   }
 
   /** @param {import("./messages.js").Turns} m */
@@ -58,7 +58,7 @@ export class Follower {
     this.#echo.hear(m.clock, now);
     Object.assign(this, { head: m.head, need: m.need, delay: Math.min(m.delay, MAX_DELAY) });
     if (m.first > log.have || m.first + m.turns.length <= log.have) return;
-    for (const inputs of m.turns.slice(log.have - m.first)) this.append(inputs);
+    for (const turn of m.turns.slice(log.have - m.first)) this.append(turn);
     if (log.queued > MAX_QUEUED) throw new TooSlow();
     // Turns run a little after they come, so that a repeat can stand in for a lost message.
     const sample = now + turnMs * 0.75 - (log.have - 1) * turnMs, drift = sample - this.origin;
@@ -87,11 +87,12 @@ export class Follower {
   }
 
   update() {
-    const { now, log, game, net, view, options: { turnMs, catchUp } } = this.#table;
+    const { now, log, game, net, view, options: { turnMs } } = this.#table;
     let fresh = false;
-    for (let ran = 0; ran < catchUp && !log.lost && log.turn < log.have && now >= this.origin + log.turn * turnMs; ran++) {
+    while (!log.lost && log.turn < log.have && now >= this.origin + log.turn * turnMs) {
       log.run(game);
       fresh = this.sample() || fresh;
+      if (net.now() - now >= turnMs) break;
     }
     fresh = this.sample() || fresh;
     this.#judge();

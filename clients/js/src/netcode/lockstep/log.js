@@ -1,9 +1,8 @@
 import { Malformed, Reader, Writer } from "../wire.js";
-import { readSlots, readTurn, turnSize, writeTurn } from "./messages.js";
+import { decodeTurn, readSlots, readTurn } from "./messages.js";
 import { Random } from "./random.js";
 
 /** @import {Game} from "../lockstep.js" */
-/** @import {Input} from "./messages.js" */
 
 /** How many past turns are kept for those who fall behind. */
 export const HISTORY = 600;
@@ -12,7 +11,7 @@ const MAGIC = "MUSTERLS", VERSION = 1, TURN_RECORD = 1, SNAPSHOT_RECORD = 2;
 /** The turns from `base` on. Those before `turn` have run, and have their `sums`. */
 export class Log {
   base = 0;
-  /** @type {Input[][]} */
+  /** @type {Uint8Array[]} */
   turns = [];
   /** @type {number[]} */
   sums = [];
@@ -40,10 +39,11 @@ export class Log {
   get turn() { return this.base + this.sums.length; }
   get have() { return this.base + this.turns.length; }
 
-  /** @param {Input[]} inputs */
-  append(inputs) {
-    this.turns.push(inputs);
-    this.queued += turnSize(inputs);
+  /** @param {Uint8Array} turn */
+  append(turn) {
+    // A copy, so that the log does not keep every message whole.
+    this.turns.push(new Uint8Array(turn));
+    this.queued += turn.length;
   }
 
   /**
@@ -51,13 +51,13 @@ export class Log {
    * @param {Game} game
    */
   run(game) {
-    const number = this.turn, inputs = this.turns[this.sums.length], before = this.roster;
+    const number = this.turn, turn = this.turns[this.sums.length], inputs = decodeTurn(turn), before = this.roster;
     const roster = inputs.map(({ slot }) => slot), random = new Random(this.#seed, number);
     const joined = roster.filter((slot) => !before.includes(slot)), left = before.filter((slot) => !roster.includes(slot));
     const sum = game.step({ number, inputs, joined, left, random }) >>> 0;
     this.roster = roster;
-    this.queued -= turnSize(inputs);
-    this.#record(writeTurn(new Writer().u8(TURN_RECORD).u32(sum), inputs).done());
+    this.queued -= turn.length;
+    this.#record(new Writer().u8(TURN_RECORD).u32(sum).bytes(turn).done().slice());
     if (this.sums.push(sum) > HISTORY) {
       this.base++;
       this.turns.shift();

@@ -1,6 +1,5 @@
-import { MAX_MESSAGE, Malformed, header } from "../wire.js";
+import { MAX_MESSAGE, Malformed, Reader, Writer, header } from "../wire.js";
 
-/** @import {Reader, Writer} from "../wire.js" */
 /** @typedef {{slot: number, data: Uint8Array}} Input */
 /** @typedef {ReturnType<typeof readStatus>} Status */
 /** @typedef {ReturnType<typeof readTurns>} Turns */
@@ -15,24 +14,30 @@ export const PATIENCE = 2000;
 export const readSlots = (r) => r.list(() => r.u32());
 
 /** @param {Input[]} inputs */
-export const turnSize = (inputs) => inputs.reduce((size, { data }) => size + 5 + data.length, 1);
+export function encodeTurn(inputs) {
+  const w = new Writer().u8(inputs.length);
+  for (const { slot, data } of inputs) w.u32(slot).short(data);
+  return w.done();
+}
+
+/** @param {Uint8Array} turn */
+export function decodeTurn(turn) {
+  const r = new Reader(turn);
+  return r.list(() => ({ slot: r.u32(), data: r.short() }));
+}
 
 /**
- * @param {Writer} w
- * @param {Input[]} inputs
+ * A turn is decoded only to be run, since most that come are repeats.
+ * @param {Reader} r
  */
-export function writeTurn(w, inputs) {
-  w.u8(inputs.length);
-  for (const { slot, data } of inputs) w.u32(slot).short(data);
-  return w;
-}
-
-/** @param {Reader} r */
-export function readTurn(r) {
-  const inputs = r.list(() => ({ slot: r.u32(), data: r.short() }));
-  if (inputs.length > MAX_PLAYERS) throw new Malformed("a turn has too many players");
-  return inputs;
-}
+export const readTurn = (r) => r.span(() => {
+  let count = r.u8();
+  if (count > MAX_PLAYERS) throw new Malformed("a turn has too many players");
+  while (count--) {
+    r.skip(4);
+    r.skip(r.u8());
+  }
+});
 
 /**
  * @param {number} round
@@ -58,9 +63,9 @@ export const readStatus = (r) => ({
  */
 export function writeTurns(round, m) {
   const w = header(TURNS, round).u32(m.clock, m.head, m.need).u8(m.delay).u32(m.first);
-  for (const inputs of m.turns) {
-    if (w.length + turnSize(inputs) > MAX_MESSAGE) break;
-    writeTurn(w, inputs);
+  for (const turn of m.turns) {
+    if (w.length + turn.length > MAX_MESSAGE) break;
+    w.bytes(turn);
   }
   return w.done();
 }

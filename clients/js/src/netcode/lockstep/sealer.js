@@ -1,5 +1,5 @@
 import { NONE } from "../wire.js";
-import { MAX_DELAY, MAX_PLAYERS, PATIENCE } from "./messages.js";
+import { MAX_DELAY, MAX_PLAYERS, PATIENCE, encodeTurn } from "./messages.js";
 
 /** @import {Peer} from "./server.js" */
 
@@ -64,7 +64,7 @@ export class Sealer {
         if (data) Object.assign(peer, { seated: true, from: peer.from + 1 });
         if (peer.seated) inputs.push({ slot, data: data ?? new Uint8Array() });
       }
-      follower.append(inputs);
+      follower.append(encodeTurn(inputs));
       log.run(game);
       this.#due = Math.max(this.#due, now - 2 * turnMs) + turnMs;
       this.#server.turnsAt = now;
