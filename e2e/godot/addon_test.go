@@ -82,7 +82,7 @@ func TestSampleSurvivesItsHost(t *testing.T) {
 	}
 
 	scored := cy.score(3)
-	ada.await("the world has been saved", func(v view) bool { return v.Saved == v.Board && v.Scores["Cy"] >= scored })
+	ada.await("the world has been saved", func(v view) bool { return !v.Moving && v.Saved == v.Board && v.Scores["Cy"] >= scored })
 	before := cy.await("Cy has come to rest", func(v view) bool { return v.Players["Cy"] == ada.see().Players["Cy"] })
 	must(t, ada.process.Kill())
 

@@ -25,7 +25,7 @@ type view struct {
 	Players                               map[string]string
 	Scores                                map[string]int
 	Coins                                 []string
-	Chasing                               bool
+	Chasing, Moving                       bool
 }
 
 func sit(t *testing.T, program godotrig.Program, server, name string) player {

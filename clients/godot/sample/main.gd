@@ -22,6 +22,7 @@ func _ready() -> void:
 	spawner.spawn_function = make_piece
 	multiplayer.peer_connected.connect(add_player)
 	multiplayer.peer_disconnected.connect(remove_player)
+	multiplayer.server_disconnected.connect(clear_field)
 
 
 func _on_lobby_screen_started(started: MusterLobby) -> void:
@@ -56,18 +57,24 @@ func save_own_position() -> void:
 
 
 func add_player(peer_id: int) -> void:
-	if not multiplayer.is_server():
-		return
 	var player_id := peer.get_player_id(peer_id)
 	var report: PackedByteArray = lobby.reports.get(player_id, PackedByteArray())
+	var member := lobby.get_member(player_id)
+	if not multiplayer.is_server() or member == null:
+		return
 	var at: Variant = bytes_to_var(report) if not report.is_empty() else null
-	spawner.spawn([str(peer_id), lobby.get_member(player_id).name, at if at is Vector2 else anywhere()])
+	spawner.spawn([str(peer_id), member.name, at if at is Vector2 else anywhere()])
 	announce.rpc("%s is hosting" % lobby.me.name)
 
 
 func remove_player(peer_id: int) -> void:
 	if multiplayer.is_server() and piece_of(peer_id) != null:
 		piece_of(peer_id).queue_free()
+
+
+func clear_field() -> void:
+	for piece in field.get_children():
+		piece.queue_free()
 
 
 @rpc("any_peer", "call_local", "unreliable_ordered")

@@ -37,6 +37,8 @@ func test_with_go_through_a_late_join_a_desync_and_a_migration():
 	var early := start(ada, first)
 	await until("Ada plays", early.is_playing)
 	await turns(early, 10)
+	# With every status arriving, the very first wrong turn is named.
+	ada.link_options.loss = 0
 	await spoil(ada, early, first)
 	await turns(early, 10)
 	favour("leave")

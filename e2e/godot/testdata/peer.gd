@@ -116,6 +116,17 @@ func test_a_host_can_turn_peers_away():
 	await until("H is out", func(): return "server_disconnected" in first.events and host.events == [3, -3])
 
 
+func test_a_game_may_drop_its_peer_when_the_seat_goes():
+	var c := await three("LM")
+	var games := c.map(play)
+	await until("M is in", func(): return games.all(func(g): return g.heard.size() == 2))
+	var peer = weakref(games[1].multiplayer.multiplayer_peer)
+	c[1].set_process(false) # so that the news comes while Godot polls the peer
+	c[1].lobby.left.connect(func(_reason): games[1].multiplayer.multiplayer_peer = null)
+	ok(await c[0].lobby.kick(c[1].player_id))
+	await until("the peer is freed", func(): return peer.get_ref() == null)
+
+
 func test_a_games_own_auth_callback():
 	var c := await three("JK")
 	var games := []

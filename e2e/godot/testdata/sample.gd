@@ -58,6 +58,7 @@ func _process(_delta):
 			view.coins.append(str(piece.position))
 		else:
 			view.players[piece.player_name] = str(piece.position)
+	view.moving = main.field.get_children().any(func(piece): return piece.velocity != Vector2.ZERO)
 	view.chasing = view.scores.get(client.player_name, 0) < goal
 	chase(view.chasing)
 	if JSON.stringify(view) != shown:

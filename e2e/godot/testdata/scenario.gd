@@ -82,3 +82,10 @@ func record(source: Signal) -> Array:
 
 func noise(size: int) -> PackedByteArray:
 	return Crypto.new().generate_random_bytes(size)
+
+
+## Starts a coroutine, and gives a list that will hold its result.
+func begin(task: Callable) -> Array:
+	var outcome := []
+	(func(): outcome.append(await task.call())).call()
+	return outcome

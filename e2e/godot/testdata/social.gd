@@ -36,21 +36,15 @@ func test_friends_see_each_other_across_a_drop():
 	await until("the list is empty", func(): return bo.friends.entries.is_empty())
 
 
-func start(task: Callable) -> Array:
-	var outcome := []
-	(func(): outcome.append(await task.call())).call()
-	return outcome
-
-
 func test_a_match_is_found_although_its_event_was_lost():
 	var ada := await guest("Ada", true)
 	var bo := await guest("Bo")
 	same((await ada.matchmaking.find("no such queue")).ok, false)
-	var given_up := start(ada.matchmaking.find.bind("duel"))
+	var given_up := begin(ada.matchmaking.find.bind("duel"))
 	ok(await ada.matchmaking.cancel())
 	await until("the first request ends", func(): return given_up.size() == 1)
 	same(given_up[0].code, "cancelled")
-	var found := start(ada.matchmaking.find.bind("duel"))
+	var found := begin(ada.matchmaking.find.bind("duel"))
 	await ada.matchmaking.status_changed
 	favour("deafen")
 	var lobby := ok(await bo.matchmaking.find("duel")).lobby

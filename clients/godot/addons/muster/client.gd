@@ -80,6 +80,8 @@ func _exit_tree() -> void:
 		seat.lobby.set_block_signals(true)
 		_socket.post("lobby.leave", {"lobby_id": seat.lobby.id})
 	go_offline()
+	friends._forget()
+	matchmaking._forget()
 	set_block_signals(false)
 
 
@@ -263,11 +265,20 @@ func _on_opened(welcome: Dictionary) -> void:
 	went_online.emit()
 	if socket.reconnected_at != 0:
 		reconnected.emit()
-	elif _greeting != null:
+	elif held.is_empty():
+		# The first lobby is placed by the pings, so the sign-in waits a moment for them.
+		Wire.sleep(1.0).connect(_welcome.bind(socket))
+	else:
+		_welcome(socket)
+	pings = await Regions.report(socket)
+	_welcome(socket)
+
+
+func _welcome(socket: Socket) -> void:
+	if socket == _socket and _greeting != null:
 		var reply := MusterReply.success({"player": _session.player})
 		reply.lobby = lobby
 		_greet(reply)
-	pings = await Regions.report(socket)
 
 
 func _greet(reply: MusterReply) -> void:

@@ -26,6 +26,7 @@ enum { _CONNECT = 16, _DISCONNECT, _END }
 const _FIRST_CHANNEL := 242
 const _CHANNELS := 6
 const _HEADER := 4
+const _MAX_REMEMBERED := 512
 const _MAX_QUEUED := 64 << 20
 
 var lobby: MusterLobby
@@ -97,6 +98,8 @@ func _take_role() -> void:
 
 
 func _note_players() -> void:
+	if _players.size() > _MAX_REMEMBERED and _queue.is_empty():
+		_players.clear()
 	for member in lobby.members:
 		_players.get_or_add(get_peer_id(member.id), member.id)
 
@@ -202,9 +205,15 @@ func _tell(player_id: String, kind: int, mode := TRANSFER_MODE_RELIABLE, channel
 	return _links.send(player_id, _FIRST_CHANNEL + channel % _CHANNELS, mode, message)
 
 
+func _outlive_this_frame(_reference: MusterPeer) -> void:
+	pass
+
+
 func _poll() -> void:
 	if _status == CONNECTION_DISCONNECTED:
 		return
+	# A handler may drop the peer, and Godot is still inside it.
+	_outlive_this_frame.call_deferred(self)
 	_start()
 	# The tree polls this before any node, so packets need not wait a frame.
 	if lobby.is_seated():

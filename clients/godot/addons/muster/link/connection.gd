@@ -93,7 +93,7 @@ func poll() -> Array[PackedByteArray]:
 		_description = {}
 	for candidate in _candidates:
 		var mid: Variant = candidate.get("sdpMid")
-		_peer.add_ice_candidate(mid if mid is String and mid != "" else "0", 0, candidate["candidate"])
+		_peer.add_ice_candidate(mid if mid is String and mid != "" else "0", 0, str(candidate["candidate"]))
 	_candidates.clear()
 	return packets
 
