@@ -36,8 +36,9 @@ func must(t *testing.T, err error) {
 // meddle stands between a host of the lab and its incoming UDP. Each of the
 // stream's packets is handed on altered, then whole, then whole again, and then
 // an old one follows. The originals are dropped, so if play goes on, all of these
-// reach the game's socket. It returns a count of the packets so treated.
-func meddle(t *testing.T, host *natlab.Host) *atomic.Int64 {
+// reach the game's socket. With onlyRepeat, every packet is just handed on three
+// times. It returns a count of the packets so treated.
+func meddle(t *testing.T, host *natlab.Host, onlyRepeat bool) *atomic.Int64 {
 	var tap, inject int
 	var tapErr, injectErr error
 	host.Do(func() {
@@ -67,7 +68,10 @@ func meddle(t *testing.T, host *natlab.Host) *atomic.Int64 {
 			}
 			p[ttl], p[udpChecksum], p[udpChecksum+1] = handedOn, 0, 0
 			send := [][]byte{p}
-			if n > play.MessageSize && len(history) < 10_000 {
+			if onlyRepeat {
+				send = [][]byte{p, p, p}
+				count.Add(1)
+			} else if n > play.MessageSize && len(history) < 10_000 {
 				altered := slices.Clone(p)
 				altered[n/2] ^= 1
 				history = append(history, p)
@@ -92,11 +96,37 @@ func TestReplayedAndAlteredPacketsNeverReachTheGame(t *testing.T) {
 			victim.Router.Drop("tcp dport " + play.RelayPort)
 			a, b := lab.Pair(t, victim, lab.Player(natlab.PortRestricted), play.Plan{Route: route, Every: 20 * time.Millisecond})
 			playOn(route, a, b)
-			meddled := meddle(t, victim)
+			meddled := meddle(t, victim, false)
 			a.Await("200 packets are meddled with", func(play.Status) bool { return meddled.Load() > 200 })
 			playOn(route, a, b)
 		})
 	}
+}
+
+func TestARepeatedHandshakeMakesOneLink(t *testing.T) {
+	t.Parallel()
+	for _, route := range []muster.Route{muster.Direct, muster.Relay} {
+		t.Run(string(route), func(t *testing.T) {
+			lab := play.NewLab(t)
+			first, second := lab.Player(natlab.PortRestricted), lab.Player(natlab.PortRestricted)
+			first.Router.Drop("tcp dport " + play.RelayPort)
+			repeated := []*atomic.Int64{meddle(t, first, true), meddle(t, second, true)}
+			// A second link would show as a restart or a repeated message, and either is a fault.
+			a, b := lab.Pair(t, first, second, play.Plan{Route: route})
+			if playOn(route, a, b); repeated[0].Load() == 0 || repeated[1].Load() == 0 {
+				t.Error("nothing was repeated")
+			}
+		})
+	}
+}
+
+// clientOn makes its connections from a host of the lab.
+func clientOn(host *natlab.Host) (*http.Client, *websocket.Dialer) {
+	dial := func(_ context.Context, network, address string) (conn net.Conn, err error) {
+		host.Do(func() { conn, err = net.Dial(network, address) })
+		return conn, err
+	}
+	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}, &websocket.Dialer{NetDialContext: dial}
 }
 
 // handMade is a member that speaks to the coordinator without an SDK.
@@ -123,18 +153,14 @@ func (h handMade) call(request map[string]any, ok any) *protocol.Error {
 }
 
 func signInByHand(t *testing.T, lab *play.Lab) handMade {
-	host, address := lab.Server(), net.JoinHostPort(lab.Host.IP.String(), play.CoordinatorPort)
-	dial := func(context.Context, string, string) (conn net.Conn, err error) {
-		host.Do(func() { conn, err = net.Dial("tcp", address) })
-		return conn, err
-	}
-	client := http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+	address := net.JoinHostPort(lab.Host.IP.String(), play.CoordinatorPort)
+	client, dialer := clientOn(lab.Server())
 	response, err := client.Post("http://"+address+"/v1/auth/guest", "application/json", strings.NewReader(`{"game":"lab","name":"player"}`))
 	must(t, err)
 	defer response.Body.Close()
 	var session struct{ Token string }
 	must(t, json.NewDecoder(response.Body).Decode(&session))
-	ws, _, err := (&websocket.Dialer{NetDialContext: dial}).Dial("ws://"+address+"/v1/ws", nil)
+	ws, _, err := dialer.Dial("ws://"+address+"/v1/ws", nil)
 	must(t, err)
 	t.Cleanup(func() { ws.Close() })
 	must(t, ws.SetReadDeadline(time.Now().Add(rig.Patience)))

@@ -173,6 +173,8 @@ func overLinks(ctx context.Context, plan Plan, score *Score) error {
 			if e.PlayerID == partner {
 				score.Took(e.Route)
 			}
+		case muster.LinkRestarted:
+			score.change(func(s *Status) { s.Fault = cmp.Or(s.Fault, "the link was made a second time") })
 		case muster.Message:
 			if e.From == partner && e.Channel == 0 {
 				score.Got(e.Data, e.Mode == muster.Reliable)
