@@ -66,7 +66,7 @@ func busy(t *testing.T, server *musterrig.Server) {
 	ada, bo := wire.Guest(t, server.URL, "Ada"), wire.Guest(t, server.URL, "Bo")
 	defer ada.Drop()
 	defer bo.Drop()
-	bo.Refused(protocol.LobbyNotFound, "lobby.join", wire.M{"code": "ZZZZZZ"})
+	_ = bo.Refused(protocol.LobbyNotFound, "lobby.join", wire.M{"code": "ZZZZZZ"})
 	ada.Must("friends.add", wire.M{"player_id": bo.ID})
 	bo.Must("friends.add", wire.M{"player_id": ada.ID})
 	ada.Must("presence.set", wire.M{"status": "In the menu"})
