@@ -30,6 +30,7 @@ type Server struct {
 	// ops and mux are filled by New, and only read after it.
 	ops            map[string]*op
 	mux            *http.ServeMux
+	crew           *crew
 	addresses      *addressLimits
 	escrowInFlight atomic.Int64
 	// revocations counts those heard of, so that a hello can tell if one crossed it.

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"net/http"
 	"net/netip"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -13,14 +14,17 @@ import (
 	"github.com/muster-net/muster/coordinator/protocol"
 )
 
-// call is a player's connection as a handler sees it. Only the goroutine that
-// reads the connection uses it, so requests are carried out in order.
+// call is a player's connection as a handler sees it. The goroutine that reads the
+// connection waits for whichever uses it, so requests are carried out in order.
 type call struct {
 	*hub.Client
 	server  *Server
 	address netip.Addr
 	// key is the idempotency key of the request under way.
 	key string
+	// frame is that request, until the crew is done with it.
+	frame []byte
+	done  sync.WaitGroup
 	// The limiters are made when first needed.
 	requests, signals, bandwidth *rate.Limiter
 }
@@ -46,6 +50,7 @@ func (c *call) limit(a *allowance, now time.Time) error {
 }
 
 func (s *Server) serveSessions() {
+	s.crew = &crew{calls: make(chan *call), disbanded: s.hub.Context().Done()}
 	s.mux.HandleFunc("GET /v1/ws", s.upgrade)
 	s.ops[""] = &op{meter: s.meter("unknown"), allowance: requests, run: s.unknownOp}
 	handle(s, "hello", func(*call, protocol.Hello) (any, error) {
@@ -115,7 +120,7 @@ func (c *call) use(frame []byte, binary bool) {
 	if binary {
 		c.passOn(frame)
 	} else {
-		c.request(frame)
+		c.server.crew.carryOut(c, frame)
 	}
 }
 
