@@ -9,6 +9,9 @@ import (
 	"github.com/muster-net/muster/internal/settings"
 )
 
+// spareFiles are for the store, HTTP requests, and newcomers who are being refused.
+const spareFiles = 800
+
 func (s *Server) startCoordinator(ctx context.Context) error {
 	if !s.settings.Runs(settings.Coordinator) {
 		return nil
@@ -25,6 +28,11 @@ func (s *Server) startCoordinator(ctx context.Context) error {
 
 	config := s.settings.CoordinatorConfig()
 	config.Store, config.Auth, config.Log, config.Metrics = s.store, s.auth, s.log, s.registry
+	// Out of files, a node could neither refuse a newcomer nor sign anyone in.
+	if files := fileLimit(); config.Budgets.Connections > files-min(spareFiles, files/2) {
+		config.Budgets.Connections = files - min(spareFiles, files/2)
+		s.log.Info("the limit on open files allows fewer players than --max-connections; raise it to hold more", "files", files, "players", config.Budgets.Connections)
+	}
 	config.Relays.Directory = s.relays
 	config.Site = js.Site()
 	if s.coordinator, err = coordinator.New(ctx, config); err != nil {
