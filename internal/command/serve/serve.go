@@ -6,12 +6,17 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/muster-net/muster/internal/server"
 	"github.com/muster-net/muster/internal/settings"
 )
+
+// gcPercent is half of Go's. What a server holds is mostly idle players, and Go would
+// keep room for as much garbage again.
+const gcPercent = 50
 
 // Command is the settings, and what to do with them.
 type Command struct {
@@ -40,6 +45,9 @@ func (c *Command) Run(ctx context.Context, parsed *kong.Context) error {
 		return err
 	}
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	running, err := server.Start(ctx, s, logger(s))
 	if err != nil {
 		return err
