@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,12 +22,13 @@ import (
 )
 
 type bench struct {
-	Parts  []string      `default:"relay,idle,messages,requests,search,match,redis,links,resume" enum:"relay,idle,messages,requests,search,match,redis,links,resume" help:"What to measure (${default})."`
-	Trials int           `default:"5" help:"Trials of each server, for each row."`
-	Trial  time.Duration `default:"500ms" help:"How long a trial lasts."`
-	Large  bool          `default:"true" negatable:"" help:"Also run each load at ten times the size."`
-	Muster string        `type:"existingfile" placeholder:"FILE" help:"Measure this binary, in place of building the checkout."`
-	Out    string        `default:"bench/results" placeholder:"DIR" help:"Where results.md and results.svg go (${default})."`
+	Parts   []string      `default:"relay,idle,messages,requests,search,match,redis,links,resume,latejoin" enum:"relay,idle,messages,requests,search,match,redis,links,resume,latejoin" help:"What to measure (${default})."`
+	Trials  int           `default:"5" help:"Trials of each server, for each row."`
+	Trial   time.Duration `default:"500ms" help:"How long a trial lasts."`
+	Large   bool          `default:"true" negatable:"" help:"Also run each load at ten times the size."`
+	Muster  string        `type:"existingfile" placeholder:"FILE" help:"Measure this binary, in place of building the checkout."`
+	Out     string        `default:"bench/results" placeholder:"DIR" help:"Where results.md and results.svg go (${default})."`
+	Publish bool          `help:"Also put them in docs/performance.md, in place of all its figures."`
 
 	table
 	// work is a folder for binaries and the servers' data.
@@ -59,15 +59,16 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	// Loopback has 28,000 ports to connect from.
-	b.most = int(min(files.Max*95/100, 24_000)) &^ 7
+	b.most = min(int(min(files.Max, 1<<20))-1000, 24_000) &^ 7
 	if err := attempt(b.build); err != nil {
 		return err
 	}
 	parts := map[string]func(){
 		"relay": b.relay, "idle": b.idle, "messages": b.messages, "requests": b.requests, "search": b.search,
 		"match": b.match, "redis": b.redis,
-		"links":  func() { b.quote("Links", "./bench/links", "1x") },
-		"resume": func() { b.quote("Resuming after the host goes", "./bench/resume", fmt.Sprint(b.Trials, "x")) },
+		"links":    func() { b.quote("Links", "./bench/links", "1x") },
+		"resume":   func() { b.quote("Resuming after the host goes", "./bench/resume", fmt.Sprint(b.Trials, "x")) },
+		"latejoin": func() { b.quote("A late join of 50 MiB", "./bench/latejoin", "1x") },
 	}
 	var failed []string
 	for _, name := range b.Parts {
@@ -84,13 +85,6 @@ func (b *bench) run() (err error) {
 		return err
 	}
 	return fmt.Errorf("not measured: %s", strings.Join(failed, ", "))
-}
-
-func (b *bench) write() {
-	check(os.MkdirAll(b.Out, 0o755))
-	check(os.WriteFile(filepath.Join(b.Out, "results.md"), []byte(b.markdown()), 0o644))
-	check(os.WriteFile(filepath.Join(b.Out, "results.svg"), b.plot(), 0o644))
-	log.Print("wrote results.md and results.svg in ", b.Out)
 }
 
 // sizes is a load's size, and ten times that as far as most allows.

@@ -5,11 +5,9 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -85,14 +83,4 @@ func (b *bench) redis() {
 		took.add(muster, time.Since(began).Seconds()*1000)
 		calls.add(muster, scripts()-before)
 	}
-}
-
-// quote runs a package's own benchmarks, and puts what they print under a title.
-func (b *bench) quote(title, pkg, times string) {
-	out := tool("go", "test", pkg, "-v", "-run", "^$", "-bench", ".", "-benchtime", times)
-	if strings.Contains(out, "--- SKIP") {
-		check(errors.New(out))
-	}
-	out = regexp.MustCompile(`(?m)^(goos:|goarch:|pkg:|cpu:|PASS|ok\s).*\n`).ReplaceAllString(out, "")
-	b.notes = append(b.notes, fmt.Sprintf("### %s\n\n```\n%s```\n", title, out))
 }

@@ -41,7 +41,10 @@ func (p *process) arrive(i int, heard func([]byte, bool)) *crowd.Conn {
 	}
 	hello := crowd.Fields{}
 	if p.name != floor {
-		hello["token"] = must(crowd.SignIn(context.Background(), p.url, header, crowd.Fields{"game": "bench", "name": fmt.Sprint("Player ", i)}))
+		await(func() (err error) {
+			hello["token"], err = crowd.SignIn(context.Background(), p.url, header, crowd.Fields{"game": "bench", "name": fmt.Sprint("Player ", i)})
+			return err
+		})
 	}
 	conn := must(crowd.Dial(context.Background(), p.url, header, heard))
 	check(conn.Call("hello", hello, nil))

@@ -43,6 +43,7 @@ type process struct {
 }
 
 func (b *bench) build() {
+	b.preface = b.machine()
 	var allowed unix.CPUSet
 	check(unix.SchedGetaffinity(0, &allowed))
 	var cores []string

@@ -12,7 +12,8 @@ import (
 
 // A table is every row measured so far, in order.
 type table struct {
-	rows []*row
+	preface string
+	rows    []*row
 	// notes are Markdown, and follow the rows.
 	notes []string
 }
@@ -102,6 +103,7 @@ func count(n int) string {
 
 func (t *table) markdown() string {
 	var out strings.Builder
+	out.WriteString(t.preface)
 	section := ""
 	for _, r := range t.rows {
 		if r.section != section {

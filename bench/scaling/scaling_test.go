@@ -24,7 +24,7 @@ func BenchmarkCostsOnRedis(b *testing.B) {
 		return musterrig.Start(b, "--redis", redis.URL(), "--rate-limits", "off", "--roles", "coordinator,auth")
 	}
 	info := func(name string) float64 {
-		value, _ := strconv.ParseFloat(regexp.MustCompile(`\n`+name+`:([\d.]+)`).FindStringSubmatch(redis.Do("INFO"))[1], 64)
+		value, _ := strconv.ParseFloat(regexp.MustCompile(`\n` + name + `:([\d.]+)`).FindStringSubmatch(redis.Do("INFO"))[1], 64)
 		return value
 	}
 	const cpu = "process_cpu_seconds_total"

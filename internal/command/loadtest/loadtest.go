@@ -24,7 +24,7 @@ type Command struct {
 	Game      string        `default:"loadtest" placeholder:"ID" help:"A game that admits guests (${default})."`
 	Build     string        `default:"loadtest" placeholder:"NAME" help:"A build of their own keeps these players from real ones (${default})."`
 	Players   int           `default:"200" help:"Players at once."`
-	Arrivals  float64       `default:"500" help:"Players who arrive each second, until all have."`
+	Arrivals  float64       `default:"500" help:"Players who arrive each second, and who leave at the end."`
 	Duration  time.Duration `default:"1m" help:"How long they play once all have arrived."`
 	Pace      time.Duration `default:"10s" help:"The mean time between one player's actions."`
 	LobbySize int           `default:"8" help:"Seats in each lobby."`
@@ -86,8 +86,13 @@ func (c *Command) run(ctx context.Context, out io.Writer) error {
 	var players sync.WaitGroup
 	for i := range c.Players {
 		players.Go(func() {
-			if sleep(playing, time.Duration(float64(i)/c.Arrivals*float64(time.Second))) {
-				newPlayer(r, i).play(playing)
+			turn := time.Duration(float64(i) / c.Arrivals * float64(time.Second))
+			if sleep(playing, turn) {
+				p := newPlayer(r, i)
+				p.play(playing)
+				sleep(ctx, turn)
+				p.leave()
+				p.drop()
 			}
 		})
 	}

@@ -40,10 +40,6 @@ func newPlayer(r *run, number int) *player {
 }
 
 func (p *player) play(ctx context.Context) {
-	defer func() {
-		p.leave()
-		p.drop()
-	}()
 	p.act(ctx)
 	p.arrived.Add(1)
 	for failures := 0; ; {
