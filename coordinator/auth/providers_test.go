@@ -198,7 +198,9 @@ func TestTheStudiosOwnSignIn(t *testing.T) {
 	claims := fields{"aud": "test", "sub": "user-1", "name": "Ada"}
 	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
 		here, there := at(t, a), at(t, b)
-		signed := func(more fields) fields { return sign(t, jwt.SigningMethodHS256, "", []byte(studioSecret), claims, more) }
+		signed := func(more fields) fields {
+			return sign(t, jwt.SigningMethodHS256, "", []byte(studioSecret), claims, more)
+		}
 		first, request := here.session("custom", signed(nil)), signed(nil)
 		request["name"] = "Admin"
 		equal(t, "the player", there.session("custom", request).Player, protocol.Player{ID: first.Player.ID, Name: "Ada"})

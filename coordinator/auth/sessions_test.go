@@ -112,7 +112,9 @@ func TestUnusedGuestsExpireAndAccountsDoNot(t *testing.T) {
 		check(t, err)
 		equal(t, "players", left, []protocol.Player{used.Player, linked.Player})
 		here.refuses(protocol.Unauthorized, "expired", "refresh", refreshing(unused))
-	}, func(_ *coordinator.Config, cfg *auth.Config) { cfg.TokenTTL, cfg.GuestTTL = time.Minute, 10*time.Minute })
+	}, func(_ *coordinator.Config, cfg *auth.Config) {
+		cfg.TokenTTL, cfg.GuestTTL = time.Minute, 10*time.Minute
+	})
 }
 
 func TestABanTakesEffectAtOnceOnEveryNode(t *testing.T) {

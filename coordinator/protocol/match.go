@@ -27,6 +27,7 @@ const (
 	MatchQueueChanged = "queue_changed"
 	MatchOthersLeft   = "others_declined"
 	MatchNoServer     = "server"
+	MatchLost         = "lost"
 	MatchNoRoom       = "capacity"
 )
 

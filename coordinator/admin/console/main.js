@@ -34,7 +34,7 @@ function place() {
 /** @param {{games: string[], connections: number, lobbies: number, nodes: number, healthy_relays: number}} overview */
 function showOverview({ games, connections, lobbies, nodes, healthy_relays }) {
   /** @type {[number, string, string][]} */
-  const totals = [[connections, "player online", "players online"], [lobbies, "lobby", "lobbies"], [nodes, "node", "nodes"], [healthy_relays, "healthy relay", "healthy relays"]];
+  const totals = [[connections, "player online", "players online"], [lobbies, "lobby in use", "lobbies in use"], [nodes, "node", "nodes"], [healthy_relays, "healthy relay", "healthy relays"]];
   patch(part("totals"), totals.map(([n, one, many]) => h("span", {}, h("b", {}, n.toLocaleString()), ` ${n === 1 ? one : many}`)));
   const chosen = part("game").value;
   patch(part("game"), ["", ...games].map((value) => h("option", { value }, value || "All games")));

@@ -169,6 +169,9 @@ func (b *board) learn(name ref, r *request, asOf uint64) {
 			delete(e.line.entries, name.id)
 			e.line.conclude(r)
 		}
+		if e != nil && r == nil {
+			b.reportLost(e)
+		}
 		return
 	}
 	b.ended.Remove(name)
@@ -233,7 +236,7 @@ func (b *board) reload(asOf uint64) error {
 			r, unknown := held.open()
 			if err = errors.Join(err, unknown); err != nil {
 				b.m.cfg.Log.Error("cannot read a request for a match", "game", games[i], "error", err)
-			} else if r.live() {
+			} else if r != nil {
 				found[ref{games[i], r.ID}] = r
 			}
 			return nil
@@ -249,7 +252,9 @@ func (b *board) reload(asOf uint64) error {
 			}
 		}
 		for name, r := range found {
-			b.learn(name, r, asOf)
+			if r.live() || b.entries[name] != nil {
+				b.learn(name, r, asOf)
+			}
 		}
 	})
 	return nil

@@ -92,12 +92,12 @@ func TestTheNearestToTheCommonRegionHosts(t *testing.T) {
 }
 
 func TestRangesWidenWhilePlayersWait(t *testing.T) {
-	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
-		join(t, a, "Ada", fields{"skill": 1000})
-		if waited := join(t, b, "Bo", fields{"skill": 1600}).hears(protocol.MatchMatched, "").WaitedSeconds; waited < 0.49 {
-			t.Fatalf("matched after %v s, before the range had widened", waited)
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		join(t, n, "Ada", fields{"skill": 1000})
+		if waited := join(t, n, "Bo", fields{"skill": 1600}).hears(protocol.MatchMatched, "").WaitedSeconds; waited < 25 || waited > 26 {
+			t.Fatalf("matched after %v s, where the range is wide enough at 25", waited)
 		}
-	}, queue("teams: 2, team_size: 1, rules: [{attribute: skill, within: 100, widen: 1000}]"))
+	}, queue("teams: 2, team_size: 1, rules: [{attribute: skill, within: 100, widen: 20}]"))
 }
 
 func TestADroppedPlayerKeepsTheRequestButGetsNoMatchMeanwhile(t *testing.T) {

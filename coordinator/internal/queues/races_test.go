@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"sync"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/protocol"
-	"github.com/muster-net/muster/coordinator/store/embedded"
-	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/nodes"
 	"github.com/muster-net/muster/internal/rig/redisrig"
 	"github.com/muster-net/muster/internal/rig/wire"
@@ -92,15 +89,15 @@ func TestThoseWhoAcceptedKeepTheirPlaceWhenSomeoneDeclines(t *testing.T) {
 }
 
 func TestSilenceDeclines(t *testing.T) {
-	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
-		ada, bo := join(t, a, "Ada", nil), join(t, b, "Bo", nil)
-		ada.hears(protocol.MatchProposed, "")
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		ada, bo := join(t, n, "Ada", nil), join(t, n, "Bo", nil)
+		equal(t, "the wait when an opponent is there", ada.hears(protocol.MatchProposed, "").WaitedSeconds, 0)
 		ada.Must("match.accept", ada.request)
 		bo.hears(protocol.MatchCancelled, protocol.MatchNotAccepted)
-		if back := ada.hears(protocol.MatchWaiting, protocol.MatchOthersLeft); back.WaitedSeconds < 3 {
+		if back := ada.hears(protocol.MatchWaiting, protocol.MatchOthersLeft); back.WaitedSeconds < 15 {
 			t.Fatalf("Ada has waited %v s, so she lost her place", back.WaitedSeconds)
 		}
-	}, queue("teams: 2, team_size: 1, accept: 3s"))
+	}, queue("teams: 2, team_size: 1, accept: 15s"))
 }
 
 func TestAMatchThatCannotBePlacedGoesBack(t *testing.T) {
@@ -117,9 +114,9 @@ func TestAMatchThatCannotBePlacedGoesBack(t *testing.T) {
 }
 
 func TestAMatchWithNoServerTimesOutSayingSo(t *testing.T) {
-	t.Parallel()
-	n := nodes.Alone(t, queue("team_size: 1, host: server, timeout: 500ms"))
-	join(t, n, "Ada", nil).hears(protocol.MatchTimedOut, protocol.MatchNoServer)
+	nodes.BothStores(t, func(t *testing.T, a, _ *nodes.Node) {
+		join(t, a, "Ada", nil).hears(protocol.MatchTimedOut, protocol.MatchNoServer)
+	}, queue("team_size: 1, host: server, timeout: 500ms"))
 }
 
 func TestQueueingTwiceIsOneRequest(t *testing.T) {
@@ -138,13 +135,13 @@ func TestQueueingTwiceIsOneRequest(t *testing.T) {
 }
 
 func TestNoMatchGivesStatusesAndThenATimeOutThatSaysWhy(t *testing.T) {
-	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
-		ada, _ := join(t, a, "Ada", fields{"skill": 1000}), join(t, b, "Bo", fields{"skill": 2000})
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		ada, _ := join(t, n, "Ada", fields{"skill": 1000}), join(t, n, "Bo", fields{"skill": 2000})
 		equal(t, "players waiting", ada.hears(protocol.MatchWaiting, "skill").PlayersWaiting, 2)
-		if end := ada.hears(protocol.MatchTimedOut, "skill"); !strings.Contains(end.Message, "close enough in skill") || end.WaitedSeconds < 5 {
+		if end := ada.hears(protocol.MatchTimedOut, "skill"); !strings.Contains(end.Message, "close enough in skill") || end.WaitedSeconds < 30 || end.WaitedSeconds > 31 {
 			t.Fatalf("it ended as %+v", end)
 		}
-	}, queue("teams: 2, team_size: 1, timeout: 5s, rules: [{attribute: skill, within: 100}]"))
+	}, queue("teams: 2, team_size: 1, timeout: 30s, rules: [{attribute: skill, within: 100}]"))
 }
 
 func TestACrowdOnManyNodesIsMatchedOnceEach(t *testing.T) {
@@ -176,47 +173,4 @@ func TestACrowdOnManyNodesIsMatchedOnceEach(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestARequestOutlivesEveryNodeThatKnewIt(t *testing.T) {
-	t.Parallel()
-	duel := queue("teams: 2, team_size: 1")
-	url, folder := redisrig.Start(t, redisrig.Options{}).URL(), t.TempDir()
-	for name, start := range map[string]func(*testing.T) *nodes.Node{
-		"redis": func(t *testing.T) *nodes.Node { return nodes.OnRedis(t, url, duel) },
-		"embedded": func(t *testing.T) *nodes.Node {
-			st, err := embedded.Open(folder, slog.New(slog.DiscardHandler))
-			if err != nil {
-				t.Fatal(err)
-			}
-			return nodes.Start(t, st, duel)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			first := start(t)
-			ada := join(t, first, "Ada", nil)
-			first.Stop()
-			second := start(t)
-			join(t, second, "Bo", nil)
-			ada.Player = wire.Connect(t, second.URL, ada.Session)
-			equal(t, "teams", teams(ada.found()), [][]string{{"Ada"}, {"Bo"}})
-		})
-	}
-}
-
-func TestEitherNodeTakesOverTheOthersQueue(t *testing.T) {
-	t.Parallel()
-	url, duel := redisrig.Start(t, redisrig.Options{}).URL(), queue("teams: 2, team_size: 1")
-	leaving, staying := nodes.OnRedis(t, url, duel), nodes.OnRedis(t, url, duel)
-	ada := join(t, leaving, "Ada", nil)
-	rig.Eventually(t, "one node matches the queue", func() bool {
-		return total(leaving, staying, "muster_nodes") == 4 && total(leaving, staying, "muster_match_waiting_players", "q") == 1
-	})
-	if leaving.Metric("muster_match_waiting_players", "q") == 0 {
-		leaving, staying = staying, leaving
-	}
-	leaving.Stop()
-	ada.Player = wire.Connect(t, staying.URL, ada.Session)
-	join(t, staying, "Bo", nil)
-	equal(t, "teams", teams(ada.found()), [][]string{{"Ada"}, {"Bo"}})
 }

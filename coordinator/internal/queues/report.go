@@ -66,11 +66,23 @@ func (b *board) report(now time.Time) {
 		if time.Now().Before(explainUntil) {
 			e.explain(now)
 		}
-		frame := eventOf(e.report(now))
-		for _, player := range e.audience() {
-			if c := h.Client(e.Game, player); c != nil {
-				c.Socket.Send(frame)
-			}
+		b.tellHere(e, e.report(now))
+	}
+}
+
+// reportLost ends a request that a failure of the store has taken.
+func (b *board) reportLost(e *entry) {
+	status := e.status(time.Now())
+	status.State, status.Reason, status.Message = protocol.MatchCancelled, protocol.MatchLost, "the server has lost this request; queue again"
+	status.Revision++
+	b.tellHere(e, status)
+}
+
+func (b *board) tellHere(e *entry, status protocol.MatchStatus) {
+	frame := eventOf(status)
+	for _, player := range e.audience() {
+		if c := b.m.cfg.Hub.Client(e.Game, player); c != nil {
+			c.Socket.Send(frame)
 		}
 	}
 }

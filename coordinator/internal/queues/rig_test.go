@@ -1,6 +1,7 @@
 package queues_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,11 @@ import (
 	"github.com/muster-net/muster/internal/rig/wire"
 	"github.com/muster-net/muster/lobby/match"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // these mostly wait
+	m.Run()
+}
 
 type fields = wire.M
 
