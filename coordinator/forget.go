@@ -40,7 +40,7 @@ func (s *social) forget(game, player string) error {
 }
 
 // forgetExpired forgets the players of a game whose accounts have long been gone.
-func (s *social) forgetExpired(game string) error {
+func (s *social) forgetExpired(game string, now time.Time) error {
 	missing := map[string]time.Time{}
 	check := func() error {
 		defer clear(missing)
@@ -52,7 +52,7 @@ func (s *social) forgetExpired(game string) error {
 				return err
 			case exists != since.IsZero():
 				err = s.markMissing(game, id, !exists)
-			case !exists && time.Since(since) > forgetAfter:
+			case !exists && now.Sub(since) > forgetAfter:
 				err = s.forget(game, id)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
@@ -28,7 +29,9 @@ func (s *social) serveFriends() {
 	} {
 		handle(s.Server, op, func(c *call, req protocol.NamePlayer) (any, error) { return s.changeRelation(c, req, change) })
 	}
-	s.hub.Every(forgetInterval, func() { s.warn("cannot look for expired players' friends", s.everyGame(s.forgetExpired)) })
+	s.hub.Every(forgetInterval, func() {
+		s.warn("cannot look for expired players' friends", s.everyGame(func(game string) error { return s.forgetExpired(game, time.Now()) }))
+	})
 }
 
 // side is one player's half of a relation.

@@ -161,11 +161,14 @@ func (x *serverList) hasRoom(address netip.Addr) error {
 	return nil
 }
 
-func (x *serverList) official(game, id string) bool {
+// get is the zero value for a server that this node has not heard of.
+func (x *serverList) get(game, id string) protocol.ListedServer {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	l := x.listings[inGame{game, id}]
-	return l != nil && l.Server.Official
+	if l := x.listings[inGame{game, id}]; l != nil {
+		return l.Server
+	}
+	return protocol.ListedServer{}
 }
 
 // search gives a page of the live servers of a build that pass q and keep.

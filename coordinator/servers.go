@@ -170,10 +170,13 @@ func (s *servers) rationUpdates(c *call) error {
 }
 
 func (s *servers) update(c *call, req protocol.UpdateServer) (any, error) {
-	if !s.list.official(c.Game, req.ServerID) {
+	// An auth role that is away says nothing of the key, and takes no server off the list.
+	if listed := s.list.get(c.Game, req.ServerID); !listed.Official || listed.OwnerID != c.Player.ID {
 		if err := s.rationUpdates(c); err != nil {
 			return nil, err
 		}
+	} else if profile, err := s.cfg.Auth.Profile(s.hub.Context(), c.Game, c.Player.ID); err == nil && !profile.Server {
+		return nil, protocol.Errorf(protocol.Forbidden, "the key that this server signed in with has been retired; sign in with a current one")
 	}
 	return s.own(c, req.ServerID, func(tx *hub.Tx, me *hub.Player, g *gameServer) (any, error) { return s.keep(tx, me, g, req) })
 }

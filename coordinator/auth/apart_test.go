@@ -54,7 +54,7 @@ func TestAuthRunsApartBehindTheCoordinator(t *testing.T) {
 
 	here.must("logout", refreshing(ada.Session))
 	equal(t, "the close after a logout", ada.CloseCode(), protocol.CloseUnauthorized)
-	status, reply := front.Admin("PUT", "/admin/v1/games/test/players/"+bo.ID+"/ban", `{}`)
+	status, reply := front.Admin("POST", "/admin/v1/games/test/players/"+bo.ID+"/ban", `{}`)
 	equal(t, fmt.Sprintf("the ban (%s)", reply), status/100, 2)
 	equal(t, "the close after a ban", bo.CloseCode(), protocol.CloseBanned)
 
@@ -69,6 +69,18 @@ func TestAuthRunsApartBehindTheCoordinator(t *testing.T) {
 	if response, err := anonymous.Get("https://" + vault.Auth + "/.well-known/jwks.json"); err == nil {
 		response.Body.Close()
 		t.Error("auth served a caller without a certificate")
+	}
+	gateway, err := auth.NewGateway(vault.Auth, []byte(secret))
+	check(t, err)
+	check(t, gateway.Unban(t.Context(), "test", bo.ID))
+	check(t, gateway.RotateKeys(t.Context(), false))
+	here.refresh(bo.Session)
+	issued, err := gateway.Reset(t.Context(), "test", ada.ID)
+	check(t, err)
+	here.session("login", named("ada", issued))
+	check(t, gateway.Delete(t.Context(), "test", ada.ID))
+	if found, err := gateway.Find(t.Context(), "test", ""); err != nil || len(found) != 1 || found[0].Player != bo.Player {
+		t.Errorf("the players are %+v, %v", found, err)
 	}
 	stranger, err := auth.NewGateway(vault.Auth, []byte("another cluster's secret"))
 	check(t, err)

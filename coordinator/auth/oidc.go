@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -85,7 +84,8 @@ func (p *oidcProvider) identify(ctx context.Context, raw string) (identified, er
 		return identified{}, p.unreachable(err)
 	}
 	verified, err := verifier.Verify(ctx, raw)
-	if _, fetching := errors.AsType[*url.Error](err); fetching {
+	// The library's words are all that tells a provider's outage from a bad signature.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
 		return identified{}, p.unreachable(err)
 	}
 	if err != nil {
@@ -115,8 +115,7 @@ func (p *oidcProvider) verifier(ctx context.Context) (*oidc.IDTokenVerifier, err
 		return d.verifier, nil
 	}
 	_, err, _ := p.flight.Do("", func() (any, error) {
-		client := &http.Client{Timeout: providerClient.Timeout, Transport: failOnStatus{}}
-		found, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), client), p.Issuer)
+		found, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), providerClient), p.Issuer)
 		if err == nil {
 			p.current.Store(&discovery{found.Verifier(&oidc.Config{SkipClientIDCheck: true}), time.Now()})
 		}
@@ -126,17 +125,4 @@ func (p *oidcProvider) verifier(ctx context.Context) (*oidc.IDTokenVerifier, err
 		return d.verifier, nil
 	}
 	return nil, err
-}
-
-// failOnStatus makes a provider's error page a *url.Error, which is all that tells
-// its outage from a bad signature.
-type failOnStatus struct{}
-
-func (failOnStatus) RoundTrip(r *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(r)
-	if err == nil && response.StatusCode >= http.StatusBadRequest {
-		response.Body.Close()
-		return nil, errors.New(response.Status)
-	}
-	return response, err
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/muster-net/muster/internal/settings"
 )
 
-func (s *Server) startAuth(context.Context) error {
+func (s *Server) startAuth(ctx context.Context) error {
 	apart := []byte(s.settings.Secrets[settings.AuthSecret])
 	if !s.settings.Runs(settings.Auth) {
 		if s.settings.Runs(settings.Coordinator) {
@@ -16,6 +16,9 @@ func (s *Server) startAuth(context.Context) error {
 				return err
 			}
 			s.auth, s.checks = gateway, append(s.checks, gateway.Ping)
+			if err := gateway.Ping(ctx); err != nil {
+				s.log.Warn("nobody can sign in until the auth role answers", "error", err)
+			}
 		}
 		return nil
 	}

@@ -1,0 +1,13 @@
+package coordinator
+
+import (
+	"testing"
+	"time"
+)
+
+// ForgetExpired runs the look for expired players as if it were now.
+func (s *Server) ForgetExpired(t *testing.T, game string, now time.Time) {
+	if err := s.social.forgetExpired(game, now); err != nil {
+		t.Fatal(err)
+	}
+}
