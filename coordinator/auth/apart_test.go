@@ -54,7 +54,7 @@ func TestAuthRunsApartBehindTheCoordinator(t *testing.T) {
 
 	here.must("logout", refreshing(ada.Session))
 	equal(t, "the close after a logout", ada.CloseCode(), protocol.CloseUnauthorized)
-	status, reply := front.Admin("POST", "/admin/v1/games/test/players/"+bo.ID+"/ban", `{}`)
+	status, reply := front.Admin("POST", "/admin/v1/players/"+bo.ID+"/ban?game=test", `{}`)
 	equal(t, fmt.Sprintf("the ban (%s)", reply), status/100, 2)
 	equal(t, "the close after a ban", bo.CloseCode(), protocol.CloseBanned)
 

@@ -1,0 +1,176 @@
+// Accounts, friends, the gate and the server list, against the real server that social_test.go names.
+import assert from "node:assert/strict";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import process from "node:process";
+import { test } from "node:test";
+import { Client, Gate } from "../src/muster.js";
+
+const [url, adminUrl, adminToken] = process.argv.slice(2);
+const PATIENT = { patienceMs: 45000 };
+
+// A client's WebSocket is kept, so that a test can hold back what it hears, or cut it.
+let latest;
+globalThis.WebSocket = class extends WebSocket {
+  held;
+  constructor(address) {
+    super(address);
+    latest = this;
+  }
+
+  set onmessage(listener) {
+    this.hear = listener;
+    super.onmessage = listener && ((event) => (this.held ? this.held.push(event) : listener(event)));
+  }
+
+  release() {
+    const { held } = this;
+    this.held = undefined;
+    held.forEach(this.hear);
+  }
+};
+
+async function guest(t, name) {
+  const client = new Client({ url, game: "test" });
+  client.linkOptions = { route: "websocket" };
+  t.after(() => client.disconnect());
+  await client.signInAsGuest(name);
+  return Object.assign(client, { wire: latest, who: { player_id: client.player.id } });
+}
+
+async function eventually(done) {
+  for (let waited = 0; !(await done()); waited += 10) {
+    assert(waited < 45000, `waited in vain for ${done}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
+
+/** A gate, and what it told the game of each peer: a player's name or an error's code. */
+async function door(t, client, venue, options) {
+  const gate = await Gate.open(client, venue, options), told = {};
+  t.after(() => gate.close());
+  gate.on("admitted", ({ peer, player }) => (told[peer] ??= []).push(player.name));
+  gate.on("refused", ({ peer, error }) => (told[peer] ??= []).push(error.code));
+  const tells = async (peer, ...want) => {
+    await eventually(() => (told[peer] ?? []).length >= want.length);
+    assert.deepEqual(told[peer] ?? [], want, peer);
+  };
+  return Object.assign(gate, { tells, judges: (peer, ticket, want) => (gate.present(peer, ticket), tells(peer, want)) });
+}
+
+test("a guest becomes an account", async (t) => {
+  const ada = await guest(t, "Ada"), { id } = ada.player;
+  await ada.account.link({ method: "password", username: "ada", password: "correct horse" });
+  await assert.rejects(ada.account.unlink({ method: "password" }, "correct horse"), { code: "forbidden" });
+  await ada.account.changePassword("correct horse", "battery staple");
+  await ada.account.rename("Countess");
+  const { session } = ada;
+  await ada.account.logout();
+  await assert.rejects(ada.connect(session), { code: "unauthorized" });
+  assert.deepEqual(await ada.account.login("ADA", "battery staple"), { id, name: "Countess" });
+  assert.equal((await ada.account.get()).guest, false);
+  await ada.account.delete("battery staple");
+  assert.notEqual((await ada.account.register("ada", "correct horse")).id, id);
+});
+
+test("friends catch up after a reconnection, and are forgotten at the next sign-in", async (t) => {
+  const ada = await guest(t, "Ada"), bo = await guest(t, "Bo"), cy = await guest(t, "Cy");
+  const list = (client) => client.friends.all.map(({ name, relation, status = "" }) => `${name} ${relation} ${status}`.trim()).join();
+  await Promise.all([ada.friends.list(), bo.friends.list(), bo.friends.add(ada.who), cy.friends.add(ada.who)]);
+  assert.equal((await ada.friends.add(bo.who)).relation, "friend");
+  await ada.friends.setStatus("docks");
+  await eventually(() => list(ada) === "Bo friend,Cy incoming");
+
+  const updates = [];
+  ada.friends.on("updated", ({ name, relation }) => updates.push(`${name} ${relation}`));
+  ada.wire.held = [];
+  await cy.friends.block(ada.who);
+  await bo.friends.setStatus("waiting");
+  ada.wire.close();
+  await eventually(() => list(ada) === "Bo friend waiting" && list(bo) === "Ada friend docks");
+  assert.deepEqual(updates, ["Cy none", "Bo friend"]);
+
+  const lobby = await ada.create({ visibility: "private" }), { invitation } = await lobby.createInvitation();
+  assert.equal((await bo.join({ invitation })).id, lobby.id);
+  await cy.friends.unblock(ada.who);
+  await lobby.revokeInvitation(invitation);
+  await assert.rejects(cy.join({ invitation }), { code: "lobby_not_found" });
+  await ada.signInAsGuest("Di");
+  assert.equal(list(ada), "");
+});
+
+test("the gate lets in only a good ticket, whatever the host's date", async (t) => {
+  const ada = await guest(t, "Ada"), bo = await guest(t, "Bo"), cy = await guest(t, "Cy");
+  t.mock.method(Date, "now", () => 0);
+  const hosted = await ada.create({ kind: "party" }), gate = await door(t, ada, hosted, { ...PATIENT, room: 2 });
+
+  ada.wire.held = [];
+  const joined = await bo.join({ code: hosted.code }), good = await joined.ticket();
+  assert.deepEqual([gate.present("first", good), gate.arrive("mute"), gate.arrive("third")], [true, true, false]);
+  gate.leave("mute");
+  await gate.judges("another lobby", await (await cy.create()).ticket(), "ticket_invalid");
+  await gate.tells("first");
+  ada.wire.release();
+  await gate.tells("first", "Bo");
+
+  const [header, payload, signature] = good.split("."), encoded = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const claims = JSON.parse(Buffer.from(payload, "base64url"));
+  await gate.judges("replay", good, "ticket_used");
+  await gate.judges("unsigned", `${encoded({ alg: "none" })}.${payload}.`, "ticket_invalid");
+  await gate.judges("altered", `${header}.${encoded({ ...claims, jti: "new" })}.${signature}`, "ticket_invalid");
+  await gate.judges("session token", bo.session.token, "ticket_invalid");
+  await gate.judges("not text", 7, "ticket_invalid");
+  for (const [shift, code] of [[60000, "ticket_expired"], [-60000, "ticket_invalid"]]) {
+    const ticket = await joined.ticket(), time = performance.now();
+    const clock = t.mock.method(performance, "now", () => time + shift);
+    await gate.judges(`${shift} ms later`, ticket, code);
+    clock.mock.restore();
+  }
+
+  assert((await fetch(`${adminUrl}/admin/v1/keys/rotate`, { method: "POST", body: "{}", headers: { Authorization: `Bearer ${adminToken}` } })).ok);
+  await gate.judges("second", await joined.ticket(), "Bo");
+  await gate.tells("first", "Bo", "unauthorized");
+  assert.deepEqual([gate.player("first"), gate.player("second")], [undefined, bo.player]);
+
+  const earlier = await joined.ticket();
+  await hosted.transfer(bo.player.id);
+  await joined.transfer(ada.player.id);
+  await eventually(() => hosted.state.term === 3);
+  await gate.judges("earlier term", earlier, "stale_term");
+
+  const online = await door(t, ada, hosted, { ...PATIENT, redeem: true }), spent = await joined.ticket();
+  await ada.call("ticket.redeem", { ticket: spent });
+  await online.judges("replay", spent, "ticket_used");
+  await online.judges("fresh", await joined.ticket(), "Bo");
+  const hasty = await door(t, ada, hosted, { patienceMs: 50 });
+  hasty.arrive("mute");
+  await hasty.tells("mute", "ticket_invalid");
+
+  gate.present("gone", await joined.ticket());
+  gate.leave("gone");
+  await hosted.kick(bo.player.id);
+  await gate.tells("second", "Bo", "not_member");
+  await gate.tells("gone");
+});
+
+test("a listed server keeps a lobby's seats", async (t) => {
+  const host = await guest(t, "Host"), ada = await guest(t, "Ada"), bo = await guest(t, "Bo"), socket = createSocket("udp4");
+  t.after(() => socket.close());
+  await once(socket.bind(0, "127.0.0.1"), "listening");
+  const server = await host.servers.register(socket, { capacity: 1, data: { map: "docks" } }), gate = await door(t, host, server, PATIENT);
+  await host.call("server.unregister", { server_id: server.id });
+  await server.update({ name: "Back again" });
+  assert.deepEqual((await ada.servers.search({ filters: [{ key: "map", op: "=", value: "docks" }] })).servers, [server.listing]);
+
+  const late = await bo.servers.ticket(server.id), lobby = await ada.create(), coming = new Promise((resolve) => server.on("reserved", resolve));
+  await lobby.findServer();
+  assert.deepEqual([(await coming).lobbyId, lobby.state.server.address], [lobby.id, `127.0.0.1:${socket.address().port}`]);
+  gate.present("bo", late);
+  await gate.judges("ada", await ada.servers.ticket(server.id), "Ada");
+  await eventually(async () => (await bo.servers.look(server.id)).player_count === 1);
+  await gate.tells("bo");
+  gate.leave("ada");
+  await gate.tells("bo", "Bo");
+  await server.close();
+  await assert.rejects(bo.servers.look(server.id), { code: "not_found" });
+});
