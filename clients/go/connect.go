@@ -151,7 +151,7 @@ func (c *Client) dial(ctx context.Context) (*socket, error) {
 			return nil, s.refused(reply.Error)
 		case reply.OK != nil:
 			if err := c.goOnline(s, *reply.OK); err != nil {
-				return nil, s.fail(err)
+				return nil, s.failed(err)
 			}
 			for _, event := range early {
 				c.receive(event)

@@ -97,7 +97,7 @@ func (s *socket) watch() {
 func (s *socket) read() (frame, error) {
 	kind, data, err := s.conn.ReadMessage()
 	if err != nil {
-		return frame{}, s.fail(explainClose(err))
+		return frame{}, s.failed(explainClose(err))
 	}
 	s.hear()
 	return frame{kind, data}, nil
@@ -143,8 +143,14 @@ func (s *socket) write() {
 
 func (s *socket) close() { s.fail(ErrClosed) }
 
-// fail closes the socket, and returns the first reason that it was given.
-func (s *socket) fail(why error) error {
+// failed is fail, and returns the first reason that the socket was given.
+func (s *socket) failed(why error) error {
+	s.fail(why)
+	return s.broken // It is set only once, so it needs no lock now.
+}
+
+// fail closes the socket. Only its first call counts.
+func (s *socket) fail(why error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.broken == nil {
@@ -153,5 +159,4 @@ func (s *socket) fail(why error) error {
 		// Closing TLS writes, and so can block.
 		go s.conn.Close()
 	}
-	return s.broken
 }
