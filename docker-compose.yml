@@ -46,7 +46,6 @@ services:
       MUSTER_REDIS_PASSWORD_FILE: /secrets/redis/password
       MUSTER_SECRET_FILE: /secrets/muster/secret
       MUSTER_ADMIN_TOKEN_FILE: /secrets/muster/admin-token
-      MUSTER_WEBHOOK_SECRET_FILE: /secrets/muster/webhook-secret
     ports:
       - ${MUSTER_PORT:-7780}:7780
       - 3478:3478/udp

@@ -23,11 +23,10 @@ const (
 	AdminToken    = "admin-token"
 	RelaySecret   = "relay-secret"
 	AuthSecret    = "auth-secret"
-	WebhookSecret = "webhook-secret"
 	RedisPassword = "redis-password"
 )
 
-var secretKeys = []string{ClusterSecret, AdminToken, RelaySecret, AuthSecret, WebhookSecret, RedisPassword}
+var secretKeys = []string{ClusterSecret, AdminToken, RelaySecret, AuthSecret, RedisPassword}
 
 // minSecret is the length below which a secret could be found by trying, offline,
 // from one TURN credential.

@@ -112,6 +112,12 @@ var nodes = board{"nodes", "Nodes and store", []row{
 		graph("Time of a call", "s", "As Muster sees it, network included.", percentile(99, "call", "muster_store_call_duration_seconds")),
 		graph("Lobbies read afresh", "cps", "Events may have been lost, as when Redis restarts.", rate("lobbies", "muster_lobby_resyncs_total")),
 	}},
+	{"The operator and the studio's backend", []panel{
+		graph("Admin actions", "cps", "The log has each of them.", rateBy("action", "muster_admin_actions_total")),
+		graph("Webhooks", "cps", "failed and dropped events are lost.", rateBy("result", "muster_webhook_events_total")),
+		graph("Webhook backlog", "short", "Events that wait for a receiver, and retries each second.",
+			total("queued", "muster_webhook_queued"), rate("retries", "muster_webhook_retries_total")),
+	}},
 	{"Budgets", []panel{
 		budgets,
 		graph("Refused at a budget", "cps", "The server as a whole was full.", rateBy("budget", "muster_over_budget_total")),

@@ -3,8 +3,11 @@
 package main
 
 import (
+	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,15 +16,25 @@ import (
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/wire"
+	"github.com/muster-net/muster/internal/settings"
 	"github.com/muster-net/muster/internal/turnclient"
 )
 
-const busyConfig = `
+func busyConfig(t *testing.T) string {
+	backend := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(backend.Close)
+	// Made as compose makes its own.
+	secret := filepath.Join(t.TempDir(), "webhook-secret")
+	_, err := settings.GenerateSecret(secret, 0o600)
+	must(t, err)
+	return fmt.Sprintf(`
+webhooks: [{url: %q, secret_file: %q}]
 games:
   - id: test
     queues:
       - {name: ranked, teams: 2, team_size: 1, rules: [{attribute: skill, within: 100}]}
-`
+`, backend.URL, secret)
+}
 
 func allocate(t *testing.T, server *musterrig.Server, p *wire.Player, lobby string) *turnclient.Client {
 	turn := wire.As[protocol.ICEServers](t, p.Must("ice.servers", wire.M{"lobby_id": lobby})).Servers[0]
@@ -63,6 +76,7 @@ func standing(t *testing.T, server *musterrig.Server) (keepListed func()) {
 // busy is an evening's play by two, from signing in to leaving.
 func busy(t *testing.T, server *musterrig.Server) {
 	wire.HTTP(t, http.MethodPost, server.URL+"/v1/auth/refresh", "", wire.M{"refresh_token": "stale"})
+	server.Admin(http.MethodPost, "/admin/v1/announcements", `{"text":"Good evening"}`)
 	ada, bo := wire.Guest(t, server.URL, "Ada"), wire.Guest(t, server.URL, "Bo")
 	defer ada.Drop()
 	defer bo.Drop()

@@ -82,13 +82,13 @@ func highest(t *testing.T, prometheus, expr string) float64 {
 // They must still give a number.
 var calm = []string{
 	"Alerts", "Alerts firing", "Nodes not ready", "Requests failing", "Frames held back", "Passwords waiting", "Certificate",
-	"Relays by state", "Lobbies moved", "Lobbies read afresh", "Refused at a budget",
+	"Relays by state", "Lobbies moved", "Lobbies read afresh", "Refused at a budget", "Webhook backlog",
 }
 
 func TestEveryPanelHasDataAndEveryMetricAPanel(t *testing.T) {
 	t.Parallel()
 	server := musterrig.InProcess(t, musterrig.Options{
-		Args: []string{"--redis", redisrig.Start(t, redisrig.Options{}).URL(), "--rate-limits", "off"}, Config: busyConfig,
+		Args: []string{"--redis", redisrig.Start(t, redisrig.Options{}).URL(), "--rate-limits", "off"}, Config: busyConfig(t),
 	})
 	_, atStart := server.Admin(http.MethodGet, "/metrics", "")
 	prometheus := watch(t, server)

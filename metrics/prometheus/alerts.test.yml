@@ -172,3 +172,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: muster, instance: a}
             exp_annotations: {summary: "a is running out of open files.", runbook: "docs/alerts.md#openfilesnearlyused"}
+
+  - interval: 1m
+    input_series:
+      - {series: 'muster_webhook_events_total{result="delivered"}', values: 0+10x61}
+      - {series: 'muster_webhook_events_total{result="failed"}', values: 0x30 1+1x30}
+    alert_rule_test:
+      - {alertname: WebhooksLost, eval_time: 29m}
+      - alertname: WebhooksLost
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {severity: warning, result: failed}
+            exp_annotations: {summary: "Webhook events are being lost: failed.", runbook: "docs/alerts.md#webhookslost"}

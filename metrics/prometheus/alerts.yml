@@ -132,3 +132,10 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is running out of open files."
           runbook: docs/alerts.md#openfilesnearlyused
+
+      - alert: WebhooksLost
+        expr: sum by (result) (increase(muster_webhook_events_total{result!="delivered"}[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Webhook events are being lost: {{ $labels.result }}."
+          runbook: docs/alerts.md#webhookslost

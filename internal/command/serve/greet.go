@@ -24,7 +24,11 @@ func greet(w io.Writer, s *settings.Settings, running *server.Server) {
 	line("relay", running.RelayAddress, "STUN and TURN, over UDP and TCP")
 	line("", running.RelayTLSURL, "")
 	line("auth", running.AuthAddress, "for coordinators")
-	line("admin", running.AdminURL, "/metrics")
+	admin := "/metrics"
+	if running.URL != "" {
+		admin = "the console (`muster secrets admin` prints its token), and /metrics"
+	}
+	line("admin", running.AdminURL, admin)
 	switch {
 	case s.Redis != "":
 		line("store", settings.Redact(s.Redis), "")
