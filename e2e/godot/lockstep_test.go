@@ -68,6 +68,11 @@ func playUntil(told <-chan struct{}, client *muster.Client, lobby *muster.Lobby,
 	return err
 }
 
+func TestLockstepSimulated(t *testing.T) {
+	t.Parallel()
+	scenario(t, godotrig.WithoutWebRTC(t, "testdata/simulation.gd"), nil)
+}
+
 func TestLockstepWithGo(t *testing.T) {
 	t.Parallel()
 	server := serve(t)

@@ -106,11 +106,11 @@ func take_chunk(chunk: Messages.Chunk) -> void:
 
 func update() -> void:
 	var fresh := false
-	for ran in _table.catch_up:
-		if _log.lost or _log.turn == _log.have or _table.now < origin + _log.turn * _table.turn_length:
-			break
+	while not _log.lost and _log.turn < _log.have and _table.now >= origin + _log.turn * _table.turn_length:
 		_log.run()
 		fresh = sample() or fresh
+		if _table.clock.call() - _table.now >= _table.turn_length:
+			break
 	fresh = sample() or fresh
 	_judge()
 	if source != 0 and (fresh or _table.now >= _status_at):

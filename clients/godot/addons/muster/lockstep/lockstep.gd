@@ -21,10 +21,8 @@ const Table := preload("table.gd")
 
 const _CHANNEL := 248
 
-## The same for every player, and at least two frames.
+## The same for every player, and at least two frames. A frame spends up to this long catching up.
 @export_range(1, 1000, 1, "suffix:ms") var turn_msec := 50
-## The most turns that one frame runs.
-@export_range(1, 600) var catch_up := 8
 ## Caps the bytes a second sent to newcomers.
 @export var snapshot_rate := 1 << 20
 
@@ -51,15 +49,15 @@ func start(lobby: MusterLobby, game: MusterSimulation) -> Error:
 	if _lobby != null or lobby == null or not lobby._is_game() or game == null:
 		push_error("Muster: start takes a game lobby that the player is in and a simulation, once; stop first to start again")
 		return ERR_INVALID_PARAMETER
-	if turn_msec < 1 or turn_msec > 1000 or catch_up < 1 or snapshot_rate < 1:
-		push_error("Muster: turn_msec must be 1 to 1000, and catch_up and snapshot_rate at least 1")
+	if turn_msec < 1 or turn_msec > 1000 or snapshot_rate < 1:
+		push_error("Muster: turn_msec must be 1 to 1000, and snapshot_rate at least 1")
 		return ERR_INVALID_PARAMETER
 	_lobby = lobby
 	_seen = {}
 	_table = Table.new()
 	_table.me = lobby.me.slot
 	_table.turn_length = turn_msec
-	_table.catch_up = catch_up
+	_table.clock = func() -> float: return Time.get_ticks_usec() / 1000.0
 	_table.snapshot_rate = snapshot_rate
 	_table.history = Table.Log.new(game, lobby.state["seed"])
 	_table.history.recorded.connect(recorded.emit)
@@ -97,7 +95,7 @@ func _process(_delta: float) -> void:
 
 
 func _look() -> void:
-	_table.now = Time.get_ticks_usec() / 1000.0
+	_table.now = _table.clock.call()
 	if is_same(_seen, _lobby.state):
 		return
 	_seen = _lobby.state

@@ -12,6 +12,8 @@ const MAX_DELAY := 60
 ## How long a player may be silent, and a transfer stand still.
 const PATIENCE := 2000.0
 
+var clock: Callable
+## The clock at the start of the present call.
 var now: float
 var me: int
 ## 0 while there is none.
@@ -21,7 +23,6 @@ var round_number: int
 var away: Dictionary[int, bool] = {}
 
 var turn_length := 50.0
-var catch_up := 8
 var snapshot_rate := 1 << 20
 
 var history: Log
