@@ -65,10 +65,12 @@ export class Game {
 
   /** The lobby's members, and as many of the owner's bots as there are seats for. */
   get pilots() {
-    const { members, data } = this.lobby;
+    const { members, data, me } = this.lobby;
+    // Someone who has lost only the server plays on over their link.
+    const heard = (/** @type {string} */ id) => id === me.id || (this.lobby.link(id)?.silenceMs ?? Infinity) < 1000;
     const bots = Array.from({ length: Math.min(Number(data.bots ?? 0), SEATS - members.length) }, (_, i) => `Bot ${i + 1}`);
     return [
-      ...members.map(({ id, name, ready, status }) => ({ id, name, ready, away: status === "away", bot: false })),
+      ...members.map(({ id, name, ready, status }) => ({ id, name, ready, away: status === "away" && !heard(id), bot: false })),
       ...bots.map((name) => ({ id: name, name, ready: true, away: false, bot: true })),
     ];
   }

@@ -1,8 +1,8 @@
 // A hidden tab's timers fire as seldom as once a minute, but a Worker's keep
-// time. So each timer is set in both places and the first to fire counts, which
-// also serves pages whose Content-Security-Policy allows no blob: Worker.
+// time. So there each timer is set in both places and the first to fire counts,
+// which also serves pages whose Content-Security-Policy allows no blob: Worker.
 
-/** @type {Map<number, () => void>} */
+/** @type {Map<number, {due: number, fire: () => void}>} */
 const pending = new Map();
 let lastId = 0;
 /** @type {Worker | undefined} */
@@ -11,9 +11,21 @@ let worker;
 function startWorker() {
   const source = "onmessage = ({data: [id, ms]}) => setTimeout(() => postMessage(id), ms)";
   const started = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
-  started.onmessage = ({ data }) => pending.get(data)?.();
+  started.onmessage = ({ data }) => pending.get(data)?.fire();
   return started;
 }
+
+/**
+ * @param {number} id
+ * @param {number} ms
+ */
+function backUp(id, ms) {
+  // A frame that is scrolled out of sight is slowed too, and is not told.
+  const slowed = globalThis.document && (document.hidden || self !== top);
+  if (slowed) (worker ??= startWorker()).postMessage([id, Math.ceil(ms)]);
+}
+
+globalThis.document?.addEventListener("visibilitychange", () => pending.forEach(({ due }, id) => backUp(id, due - now())));
 
 /** Milliseconds on a clock that never goes back. */
 export const now = () => performance.now();
@@ -35,8 +47,8 @@ export function after(ms, callback) {
     callback();
   };
   const timeout = setTimeout(fire, Math.ceil(ms));
-  pending.set(id, fire);
-  if (globalThis.Worker) (worker ??= startWorker()).postMessage([id, Math.ceil(ms)]);
+  pending.set(id, { due: now() + ms, fire });
+  backUp(id, ms);
   return cancel;
 }
 
