@@ -91,7 +91,12 @@ func (b board) build() (dashboard.Dashboard, error) {
 			builder.WithPanel(p.build(id, uint32(24/len(r.panels))))
 		}
 	}
-	return builder.Build()
+	built, err := builder.Build()
+	for i := range built.Links {
+		// The builder's default would hide the other dashboards in a menu.
+		built.Links[i].Placement = nil
+	}
+	return built, err
 }
 
 func (p panel) build(id, width uint32) cog.Builder[dashboard.Panel] {
@@ -108,6 +113,7 @@ func (p panel) build(id, width uint32) cog.Builder[dashboard.Panel] {
 	if p.colours != nil {
 		return stat.NewPanelBuilder().Id(id).Title(p.title).Description(p.about).Unit(p.unit).Span(width).Height(4).
 			Datasource(source).Targets(targets).ColorMode(common.BigValueColorModeBackground).GraphMode(common.BigValueGraphModeNone).
+			Orientation(common.VizOrientationAuto).
 			ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
 			Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(p.colours))
 	}
