@@ -85,7 +85,10 @@ func (b *bench) betweenAllocations(section string, size int) {
 			const mallocs = "go_memstats_mallocs_total"
 			c.metric(mallocs)
 			first, before := c.metric(mallocs), c.metric(mallocs)
-			packets := c.run(c.flows, 0, 2*b.Trial).arrived
+			packets := 0
+			for giveUp := time.Now().Add(20 * time.Second); packets < 100_000 && time.Now().Before(giveUp); {
+				packets += c.run(c.flows, 0, b.Trial).arrived
+			}
 			heap.add(c.name, max(0, c.metric(mallocs)-before-(before-first))/float64(packets))
 		}
 	}

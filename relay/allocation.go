@@ -2,7 +2,6 @@ package relay
 
 import (
 	"math/rand/v2"
-	"net"
 	"net/netip"
 	"slices"
 	"time"
@@ -37,7 +36,7 @@ type allocation struct {
 	channels       []channel
 	onePermission  [1]permission
 	oneChannel     [1]channel
-	outside        *net.UDPConn // nil when the relay is closed
+	outside        outlet // nil when the relay is closed
 	requestsBucket bucket
 
 	// Owned by Server.control.
@@ -171,7 +170,7 @@ func (s *Server) remove(a *allocation) {
 
 	a.lease.Close()
 	if a.outside != nil {
-		a.outside.Close()
+		a.outside.close()
 	}
 }
 

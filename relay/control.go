@@ -178,14 +178,14 @@ func (s *Server) allocate(from client, r *request, c *call, who holder) *stun.Me
 	answer := s.engine.do(c)
 	if !succeeded(answer) {
 		if a.outside != nil {
-			a.outside.Close()
+			a.outside.close()
 		}
 		return answer
 	}
 	a.lease, a.expires = c.lease, asked+lifetime(answer)
 	s.add(a, who)
 	if a.outside != nil {
-		s.running.Go(func() { s.serveOutside(a) })
+		a.outside.serve(a)
 	}
 	return answer
 }

@@ -66,18 +66,22 @@ func (e *envelope) addresses(h *unix.Msghdr) (peer netip.AddrPort, local netip.A
 	return netip.AddrPortFrom(ip, be.Uint16(e.port())), local
 }
 
+// setPeer returns the size of the address that it wrote.
+func (e *envelope) setPeer(to netip.AddrPort, ipv6 bool) uint32 {
+	e.peer = unix.RawSockaddrInet6{}
+	be.PutUint16(e.port(), to.Port())
+	if ipv6 {
+		e.peer.Family, e.peer.Addr = unix.AF_INET6, to.Addr().As16()
+		return unix.SizeofSockaddrInet6
+	}
+	e.peer.Family, e.peer4().Addr = unix.AF_INET, to.Addr().As4()
+	return unix.SizeofSockaddrInet4
+}
+
 // address fills a header for sending. On a host with several addresses the
 // packet must come from the one that the client chose, or its NAT drops it.
 func (e *envelope) address(h *unix.Msghdr, p *packet, ipv6 bool) {
-	e.peer = unix.RawSockaddrInet6{}
-	be.PutUint16(e.port(), p.addr.Port())
-	if ipv6 {
-		e.peer.Family, e.peer.Addr = unix.AF_INET6, p.addr.Addr().As16()
-		h.Namelen = unix.SizeofSockaddrInet6
-	} else {
-		e.peer.Family, e.peer4().Addr = unix.AF_INET, p.addr.Addr().As4()
-		h.Namelen = unix.SizeofSockaddrInet4
-	}
+	h.Namelen = e.setPeer(p.addr, ipv6)
 	e.point(h, p.data)
 	h.Controllen = 0
 	if !p.local.IsValid() {

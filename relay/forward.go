@@ -2,7 +2,6 @@ package relay
 
 import (
 	"bytes"
-	"net"
 	"net/netip"
 	"time"
 )
@@ -18,13 +17,6 @@ type forwarder struct {
 	overBudget     bool
 	packets, bytes int
 	toClients      []packet
-	toOutside      []outsidePacket
-}
-
-type outsidePacket struct {
-	via  *net.UDPConn
-	to   netip.AddrPort
-	data []byte
 }
 
 // newForwarder serves a goroutine that owns no UDP socket.
@@ -89,12 +81,6 @@ func (f *forwarder) finish() {
 		f.write(f.toClients)
 		f.toClients = f.toClients[:0]
 	}
-	for _, p := range f.toOutside {
-		if _, err := p.via.WriteToUDPAddrPort(p.data, p.to); err != nil {
-			f.counters.dropped.congested.Inc()
-		}
-	}
-	f.toOutside = f.toOutside[:0]
 	if f.packets > 0 {
 		f.budget.charge(f.at, f.bytes+f.packets*packetOverhead)
 		f.counters.Packets.Add(float64(f.packets))
@@ -184,8 +170,8 @@ func (f *forwarder) toPeer(a *allocation, peer netip.AddrPort, target *allocatio
 		f.deliver(target, a.relayed, a.player, in, from, to)
 	case !f.reachesOutside(peer.Addr()) || f.isOwnPort(peer):
 		f.counters.dropped.unreachable.Inc()
-	case f.afford(a.player, to-from):
-		f.toOutside = append(f.toOutside, outsidePacket{a.outside, peer, in[from:to]})
+	case f.afford(a.player, to-from) && !a.outside.send(in[from:to], peer):
+		f.counters.dropped.congested.Inc()
 	}
 }
 

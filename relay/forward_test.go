@@ -12,8 +12,8 @@ import (
 func TestForwardingAllocatesNothing(t *testing.T) {
 	for _, portable := range []bool{false, true} {
 		b := listen(t, Config{portable: portable})
-		for _, transport := range []string{"udp", "tcp"} {
-			ada, bob := b.allocated(transport, "lobby", "ada"), b.allocated(transport, "lobby", "bob")
+		for _, transport := range [][2]string{{"udp", "udp"}, {"tcp", "tcp"}, {"udp", "tcp"}} {
+			ada, bob := b.allocated(transport[0], "lobby", "ada"), b.allocated(transport[1], "lobby", "bob")
 			must(t, ada.Bind(chanA, bob.Relayed))
 			must(t, bob.Permit(ada.Relayed))
 			out, back := turnclient.ChannelData(chanA, make([]byte, 100)), turnclient.Send(ada.Relayed, make([]byte, 100))

@@ -3,7 +3,6 @@ package relay
 import (
 	"errors"
 	"math/rand/v2"
-	"net"
 	"net/netip"
 	"slices"
 	"syscall"
@@ -47,7 +46,7 @@ func (l *layout) isOwnPort(peer netip.AddrPort) bool {
 
 // listenOutside opens a port of the range, trying every one. It returns port 0
 // if none is free.
-func (s *Server) listenOutside(even bool) (*net.UDPConn, uint16) {
+func (s *Server) listenOutside(even bool) (outlet, uint16) {
 	size := int(s.lastPort-s.firstPort) + 1
 	if s.count >= size {
 		return nil, 0
@@ -58,32 +57,15 @@ func (s *Server) listenOutside(even bool) (*net.UDPConn, uint16) {
 		if even && port%2 != 0 {
 			continue
 		}
-		conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(s.listen.Addr(), port)))
+		opened, err := s.openOutlet(port)
 		if err == nil {
-			return conn, port
+			return opened, port
 		}
 		if errors.Is(err, syscall.EMFILE) {
 			break
 		}
 	}
 	return nil, 0
-}
-
-// serveOutside relays what outside peers send to an allocation, until it ends.
-func (s *Server) serveOutside(a *allocation) {
-	f, in := s.newForwarder(), new(slot)
-	for {
-		n, peer, err := a.outside.ReadFromUDPAddrPort(in[headroom:])
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			continue
-		}
-		f.begin()
-		f.fromOutside(a, unmap(peer), in, n)
-		f.finish()
-	}
 }
 
 func (f *forwarder) fromOutside(a *allocation, peer netip.AddrPort, in *slot, n int) {

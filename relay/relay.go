@@ -29,16 +29,17 @@ import (
 type Server struct {
 	// Fixed once Listen returns.
 	layout
-	limits    Limits
-	secret    string
-	realmKey  string
-	tlsHost   string
-	tlsPort   int
-	epoch     time.Time
-	log       *slog.Logger
-	counters  *counters
-	sockets   []socket
-	listeners []net.Listener
+	limits     Limits
+	secret     string
+	realmKey   string
+	tlsHost    string
+	tlsPort    int
+	epoch      time.Time
+	log        *slog.Logger
+	counters   *counters
+	sockets    []socket
+	listeners  []net.Listener
+	openOutlet func(port uint16) (outlet, error)
 
 	// UDP requests wait here, so that no data waits for one. Those of clients
 	// with an allocation have their own queue, which strangers cannot fill.
@@ -108,6 +109,7 @@ func newServer(config Config) (*Server, error) {
 		tables:        newTables(),
 		closed:        make(chan struct{}),
 	}
+	s.openOutlet = s.openPortableOutlet
 	s.engine, err = newEngine()
 	return s, err
 }
@@ -132,6 +134,12 @@ func (s *Server) bind(config Config) error {
 		tcp.Close()
 		if s.listen.Port() != 0 || tries == 100 {
 			return fmt.Errorf("relay-listen: %w", err)
+		}
+	}
+	if s.open() && !config.portable {
+		var err error
+		if s.openOutlet, err = s.pollOutlets(); err != nil {
+			return fmt.Errorf("relay-ports: %w", err)
 		}
 	}
 	if config.TLSListen == "" {

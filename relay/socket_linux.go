@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -141,13 +142,19 @@ func (b *batchedSocket) write(packets []packet) (failed int) {
 	return failed
 }
 
+// A letter points into itself, and so cannot be on the stack.
+type letter struct {
+	envelope
+	header unix.Msghdr
+}
+
+var letters = sync.Pool{New: func() any { return new(letter) }}
+
 func (b *batchedSocket) send(out packet) {
-	var (
-		env    envelope
-		header unix.Msghdr
-	)
-	env.address(&header, &out, b.ipv6)
-	_, _, _ = unix.RawSyscall(unix.SYS_SENDMSG, uintptr(b.fd), uintptr(unsafe.Pointer(&header)), unix.MSG_DONTWAIT)
+	l := letters.Get().(*letter)
+	l.address(&l.header, &out, b.ipv6)
+	_, _, _ = unix.RawSyscall(unix.SYS_SENDMSG, uintptr(b.fd), uintptr(unsafe.Pointer(&l.header)), unix.MSG_DONTWAIT)
+	letters.Put(l)
 }
 
 // interrupt wakes the reader, although shutdown reports that a UDP socket is
