@@ -80,13 +80,13 @@ func (d desk) account() protocol.Account {
 }
 
 // refuses wants a refusal whose message holds the words.
-func (d desk) refuses(code protocol.Code, words, route string, body fields) *protocol.Error {
+func (d desk) refuses(code protocol.Code, words, route string, body fields) protocol.Error {
 	d.t.Helper()
 	reply, refusal := d.call(route, body)
 	if refusal == nil || refusal.Code != code || !strings.Contains(refusal.Message, words) {
 		d.t.Fatalf("%s gave %.100s %v; want %s with %q", route, reply, refusal, code, words)
 	}
-	return refusal
+	return *refusal
 }
 
 func refreshing(s protocol.Session) fields { return fields{"refresh_token": s.RefreshToken} }
