@@ -5,6 +5,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    errcheck:
+      exclude-functions: ["(*github.com/muster-net/muster/internal/rig/wire.Player).Refused"]
     depguard:
       rules:
         rules-are-pure:

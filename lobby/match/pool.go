@@ -135,13 +135,25 @@ func (p *Pool) Match(now time.Time) []Match {
 		}
 	}
 	if len(matches) > 0 {
-		maps.DeleteFunc(p.entries, func(_ string, e *entry) bool { return e.gone })
-		p.sweep()
+		p.forgetMatched()
 	}
 	if len(buckets) > 1 || backfills {
 		slices.SortFunc(matches, func(a, b Match) int { return older(a.Requests[0], b.Requests[0]) })
 	}
 	return matches
+}
+
+// forgetMatched makes the map afresh if most have gone, which is quicker than
+// deleting them and gives back a crowd's memory.
+func (p *Pool) forgetMatched() {
+	if p.sweep(); 2*len(p.arrivals) > len(p.entries) {
+		maps.DeleteFunc(p.entries, func(_ string, e *entry) bool { return e.gone })
+		return
+	}
+	p.entries = make(map[string]*entry, len(p.arrivals))
+	for _, e := range p.arrivals {
+		p.entries[e.ID] = e
+	}
 }
 
 func (p *Pool) buckets() (buckets [][]*entry) {
