@@ -99,28 +99,15 @@ func (g *game) latest(into any) {
 	}
 }
 
-// scenario runs the tests of a script that extends testdata/scenario.gd. Each of
-// its waits has its own time limit.
+// scenario runs the tests of a script that extends testdata/scenario.gd. Its
+// waits for conditions have their own time limits.
 func scenario(t *testing.T, program godotrig.Program, favours map[string]func(), args ...string) *game {
 	t.Helper()
 	g := launch(t, program, favours, args...)
-	for heard := -1; ; {
-		ended := false
-		rig.Eventually(t, "Godot prints another line", func() bool {
-			select {
-			case <-g.ended:
-				ended = true
-			default:
-			}
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			before := heard
-			heard = len(g.lines)
-			return ended || heard > before
-		})
-		if ended {
-			break
-		}
+	select {
+	case <-g.ended:
+	case <-time.After(8 * rig.Patience):
+		t.Fatal("the scenario hangs")
 	}
 	var outcome struct{ Passed int }
 	if g.latest(&outcome); outcome.Passed == 0 {

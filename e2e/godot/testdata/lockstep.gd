@@ -7,6 +7,7 @@ const Tally := preload("tally.gd")
 func start(client: MusterClient, tally: MusterSimulation) -> MusterLockstep:
 	var session := MusterLockstep.new()
 	client.add_child(session)
+	session.failed.connect(func(why): push_error(why))
 	same(session.start(client.lobby, tally), OK)
 	return session
 

@@ -69,12 +69,10 @@ func free_port() -> int:
 
 ## Builds that use the system's ENet, as Debian's does, have none.
 func has_dtls() -> bool:
-	var host := ENetConnection.new()
-	host.create_host()
 	Engine.print_error_messages = false
-	var error := host.dtls_client_setup("probe")
+	var has := MusterENet._has_dtls()
 	Engine.print_error_messages = true
-	return error == OK
+	return has
 
 
 func test_enet_admits_only_ticket_holders():

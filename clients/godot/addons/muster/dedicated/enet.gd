@@ -48,6 +48,8 @@ func _init(client: MusterClient, api: SceneMultiplayer) -> void:
 func serve(port: int, fields: Dictionary) -> MusterReply:
 	var tls: TLSOptions
 	fields = fields.duplicate(true)
+	if encrypt and not _has_dtls():
+		return MusterReply.failure("no_dtls", _NO_DTLS + ", or set encrypt to false")
 	if encrypt:
 		tls = _certify(fields.get_or_add("data", {}))
 	else:
@@ -59,14 +61,10 @@ func serve(port: int, fields: Dictionary) -> MusterReply:
 		return reply
 	var peer := ENetMultiplayerPeer.new()
 	# Those who have yet to show a ticket must not fill the seats.
-	if peer.create_server(port, 2 * listing.server["capacity"] + 32) != OK:
-		reply = MusterReply.failure("unavailable", "ENet could not open UDP port %d" % port)
-	elif encrypt and peer.host.dtls_server_setup(tls) != OK:
-		reply = MusterReply.failure("no_dtls", _NO_DTLS + ", or set encrypt to false")
-	if reply.ok:
-		_use(peer, _check_ticket)
-	else:
+	if peer.create_server(port, 2 * listing.server["capacity"] + 32) != OK or encrypt and peer.host.dtls_server_setup(tls) != OK:
 		await listing.unregister()
+		return MusterReply.failure("unavailable", "ENet could not open UDP port %d" % port)
+	_use(peer, _check_ticket)
 	return reply
 
 
@@ -99,6 +97,11 @@ func join(server_id: String) -> MusterReply:
 ## On the server: the [code]id[/code] and [code]name[/code] of the player behind a peer id.
 func get_player(peer_id: int) -> Dictionary:
 	return _players.get(peer_id, {})
+
+
+static func _has_dtls() -> bool:
+	var probe := ENetConnection.new()
+	return probe.create_host() == OK and probe.dtls_client_setup(_COMMON_NAME) == OK
 
 
 # Adds a new certificate to a listing's data.

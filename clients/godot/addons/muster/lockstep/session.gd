@@ -13,6 +13,9 @@ var _table: Table
 var _source: Source
 var _sealer: Sealer
 var _reign: Array[int] = []
+# Each "turns" repeats all that is not acknowledged, so only a frame's last is read.
+# Reading them all would cost a slow machine more the further behind it fell.
+var _turns := PackedByteArray()
 
 
 func _init(table: Table) -> void:
@@ -22,17 +25,22 @@ func _init(table: Table) -> void:
 
 func receive(slot: int, bytes: PackedByteArray) -> void:
 	_follow_host()
+	if slot == follower.source and not bytes.is_empty() and bytes[0] == Messages.TURNS:
+		_turns = bytes
+		return
 	var message := Messages.parse(bytes, _table.round_number)
 	if message is Messages.Status and _table.host in [_table.me, slot]:
 		_source.take_status(slot, message)
-	elif message is Messages.Turns and slot == follower.source:
-		follower.take_turns(message)
 	elif message is Messages.Chunk and slot == follower.source:
 		follower.take_chunk(message)
 
 
 func update() -> void:
 	_follow_host()
+	var turns := Messages.parse(_turns, _table.round_number)
+	_turns = PackedByteArray()
+	if turns != null:
+		follower.take_turns(turns)
 	var hosts := _table.me == _table.host
 	if hosts and _sealer.began == Table.NONE:
 		_sealer.take_over()
