@@ -1,0 +1,234 @@
+// Package schemas_test makes docs/schemas from the Go types, and checks the result
+// against a real server. After a change, run: go test ./e2e/schemas -update
+package schemas_test
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/json"
+	"flag"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/settings"
+	"github.com/muster-net/muster/lobby/match"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/schemas")
+
+type object = map[string]any
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func objectOf(v any) (o object) {
+	must(0, json.Unmarshal(must(json.Marshal(v)), &o))
+	return o
+}
+
+// shapes gathers a document's definitions. The server refuses unknown fields and
+// clients ignore them, so replies are open to more, unless strict.
+type shapes struct {
+	strict bool
+	defs   object
+}
+
+// of describes v's type in place, and refers to the types within it.
+func (s shapes) of(v any, request bool) object {
+	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: !request && !s.strict, Namer: func(t reflect.Type) string {
+		if path.Base(t.PkgPath()) != "admin" {
+			return ""
+		}
+		return "Admin" + strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	}}
+	schema := objectOf(reflector.Reflect(v))
+	defs, _ := schema["$defs"].(object)
+	if ref, named := schema["$ref"].(string); named {
+		schema = defs[path.Base(ref)].(object)
+		delete(defs, path.Base(ref))
+	}
+	delete(schema, "$schema")
+	delete(schema, "$defs")
+	for name, def := range defs {
+		if request || s.defs[name] == nil {
+			s.defs[name] = def
+		}
+	}
+	return schema
+}
+
+// with adds properties to an object's schema, and requires some.
+func with(schema, properties object, required ...any) object {
+	have, _ := schema["properties"].(object)
+	for name, property := range have {
+		if properties[name] == nil {
+			properties[name] = property
+		}
+	}
+	needed, _ := schema["required"].([]any)
+	for _, name := range required {
+		if !slices.Contains(needed, name) {
+			needed = append(needed, name)
+		}
+	}
+	schema["properties"], schema["required"] = properties, needed
+	return schema
+}
+
+func typed(names ...string) object {
+	if len(names) == 1 {
+		return object{"type": names[0]}
+	}
+	return object{"type": names}
+}
+
+func ref(name string) object { return object{"$ref": "#/$defs/" + name} }
+
+func websocket(strict bool) object {
+	s := shapes{strict, object{}}
+	var requests, news []any
+	for _, name := range slices.Sorted(maps.Keys(ops)) {
+		head := object{"id": typed("integer"), "op": object{"const": name}, "idempotency_key": typed("string")}
+		s.defs["request."+name], s.defs["ok."+name] = with(s.of(ops[name].request, true), head, "id", "op"), s.of(ops[name].reply, false)
+		requests = append(requests, ref("request."+name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(events)) {
+		s.defs["event."+name] = with(s.of(events[name], false), object{"event": object{"const": name}}, "event")
+		news = append(news, ref("event."+name))
+	}
+	// A browser writes null for the parts of a candidate that it lacks.
+	with(s.defs["Candidate"].(object), object{
+		"sdpMid": typed("string", "null"), "sdpMLineIndex": typed("integer", "null"), "usernameFragment": typed("string", "null"),
+	})
+	s.defs["request"], s.defs["event"] = object{"oneOf": requests}, object{"oneOf": news}
+	s.defs["reply"] = object{
+		"type": "object", "required": []string{"id"}, "oneOf": []object{{"required": []string{"ok"}}, {"required": []string{"error"}}},
+		"properties": object{"id": typed("integer"), "ok": typed("object"), "error": s.of(protocol.Error{}, false)},
+	}
+	return object{
+		"$schema": jsonschema.Version, "title": "A text frame of Muster's WebSocket", "$defs": s.defs,
+		"description": "An op's fields are $defs/request.OP, and the ok of its reply is $defs/ok.OP. An event is $defs/event.NAME.",
+		"anyOf":       []object{ref("request"), ref("reply"), ref("event")},
+	}
+}
+
+var placeholder = regexp.MustCompile(`\{(\w+)\}`)
+
+func (s shapes) content(v any, request bool) object {
+	if _, raw := v.([]byte); raw {
+		return object{"application/octet-stream": object{}}
+	}
+	return object{"application/json": object{"schema": s.of(v, request)}}
+}
+
+func (s shapes) operation(route string, e exchange, bearer string) object {
+	responses := object{"default": object{"description": "A refusal", "content": object{"application/json": object{"schema": ref("Failure")}}}}
+	if e.reply == nil {
+		responses["204"] = object{"description": "Done"}
+	} else {
+		responses["200"] = object{"description": "Done", "content": s.content(e.reply, false)}
+	}
+	operation, parameters, query := object{"responses": responses, "security": []object{}}, []object{}, queries[route]
+	if e.request != nil {
+		operation["requestBody"] = object{"required": true, "content": s.content(e.request, true)}
+	}
+	if bearer != "" {
+		operation["security"] = []object{{bearer: []string{}}}
+	}
+	if bearer == "admin" {
+		operation["servers"], query = []object{{"url": "http://127.0.0.1:7781"}}, append(slices.Clone(query), "game")
+	}
+	for _, found := range placeholder.FindAllStringSubmatch(route, -1) {
+		parameters = append(parameters, object{"name": found[1], "in": "path", "required": true, "schema": typed("string")})
+	}
+	for _, name := range query {
+		parameters = append(parameters, object{"name": name, "in": "query", "schema": typed("string")})
+	}
+	operation["parameters"] = parameters
+	return operation
+}
+
+func openAPI(strict bool) (document object) {
+	s := shapes{strict, object{}}
+	s.defs["Failure"] = s.of(protocol.Failure{}, false)
+	paths := map[string]object{"/v1/ws": {"get": object{"responses": object{"101": object{"description": "The WebSocket of websocket.json"}}}}}
+	for bearer, routes := range map[string]map[string]exchange{"": openRoutes, "session": playerRoutes, "admin": adminRoutes} {
+		for route, e := range routes {
+			method, at, _ := strings.Cut(route, " ")
+			if paths[at] == nil {
+				paths[at] = object{}
+			}
+			paths[at][strings.ToLower(method)] = s.operation(route, e, bearer)
+		}
+	}
+	bearer := object{"type": "http", "scheme": "bearer"}
+	text := must(json.Marshal(object{
+		"openapi": "3.1.0", "info": object{"title": "Muster", "version": "1"}, "servers": []object{{"url": "http://127.0.0.1:7780"}},
+		"paths": paths, "components": object{"schemas": s.defs, "securitySchemes": object{"session": bearer, "admin": bearer}},
+	}))
+	must(0, json.Unmarshal(bytes.ReplaceAll(text, []byte("#/$defs/"), []byte("#/components/schemas/")), &document))
+	return document
+}
+
+// writtenAs gives the forms of the settings that are not written as their Go type is.
+func writtenAs(t reflect.Type) *jsonschema.Schema {
+	text, whole := &jsonschema.Schema{Type: "string"}, &jsonschema.Schema{Type: "integer"}
+	switch t {
+	case reflect.TypeFor[time.Duration]():
+		return &jsonschema.Schema{Type: "string", Pattern: `^([0-9.]+(ns|us|µs|ms|s|m|h))+$`}
+	case reflect.TypeFor[settings.Switch]():
+		return &jsonschema.Schema{Enum: []any{"on", "off", true, false}}
+	case reflect.TypeFor[settings.Size]():
+		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{whole, {Type: "string", Pattern: `^[0-9.]+ ?([kKMGT]i?B|B)?$`}}}
+	case reflect.TypeFor[match.Size]():
+		bounds := &jsonschema.Schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}
+		bounds.Properties.Set("min", whole)
+		bounds.Properties.Set("max", whole)
+		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{whole, bounds}}
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+		return text
+	}
+	return nil
+}
+
+func config() object {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true, Mapper: writtenAs}
+	schema := objectOf(reflector.Reflect(settings.Settings{}))
+	for field := range reflect.TypeFor[settings.Settings]().Fields() {
+		if help := field.Tag.Get("help"); help != "" {
+			key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			schema["properties"].(object)[key].(object)["description"] = strings.ReplaceAll(help, "${default}", field.Tag.Get("default"))
+		}
+	}
+	schema["title"] = "muster.yaml"
+	return schema
+}
+
+func TestThePublishedSchemasAreCurrent(t *testing.T) {
+	for name, document := range map[string]object{"openapi.json": openAPI(false), "websocket.json": websocket(false), "config.json": config()} {
+		file, want := filepath.Join(rig.Root(), "docs", "schemas", name), append(must(json.MarshalIndent(document, "", " ")), '\n')
+		if *update {
+			must(0, os.WriteFile(file, want, 0o644))
+		}
+		if got, _ := os.ReadFile(file); !bytes.Equal(bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n")), want) {
+			t.Errorf("docs/schemas/%s is out of date; run go test ./e2e/schemas -update", name)
+		}
+	}
+}
