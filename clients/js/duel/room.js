@@ -114,7 +114,7 @@ function showStatus({ lobby, view, pilots }) {
     : view.phase === "warmup" ? [winner || "Warm-up", next] : [];
   fill("#banner", title ? [make("h2", title), make("p", hint)] : []);
   fill("#items", Array.from({ length: POCKETS }, (_, i) => make(view?.items[i] ? "li.full" : "li", view?.items[i])));
-  fill("#scores", Object.values(view?.pilots ?? {}).map(([color, score]) => tint(make("li", "●".repeat(score), make("span", "●".repeat(Math.max((view?.goal ?? 0) - score, 0)))), color)));
+  fill("#scores", view?.round ? Object.values(view.pilots).map(([color, score]) => tint(make("li", String(score), make("span", `/${view.goal}`)), color)) : []);
   const ready = find("#ready");
   ready.hidden = view?.phase !== "warmup";
   ready.ariaPressed = String(lobby.me.ready);

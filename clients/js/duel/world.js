@@ -132,6 +132,7 @@ function collide(world, id, items, ships) {
     if (--ship.respawn <= 0) world.ships[id] = launch(ship, Math.random() * 7);
     return;
   }
+  for (const foe of foes) if (distance(ship, foe) < 2 * RADIUS) push(ship, bearing(foe, ship), 1.5);
   if (distance(ship, SUN) < SUN.radius) hurt(world, ship, HULL);
   const crate = world.crates.findIndex((crate) => distance(ship, crate) < 2 * RADIUS);
   if (crate >= 0 && items && items.length < POCKETS) {
