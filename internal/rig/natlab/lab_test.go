@@ -21,8 +21,16 @@ func listen(t *testing.T, h *Host) (conn *net.UDPConn, address netip.AddrPort) {
 	return conn, netip.AddrPortFrom(h.IP, conn.LocalAddr().(*net.UDPAddr).AddrPort().Port())
 }
 
+func send(t *testing.T, conn *net.UDPConn, text string, to netip.AddrPort) {
+	if _, err := conn.WriteToUDPAddrPort([]byte(text), to); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func read(t *testing.T, conn *net.UDPConn) (string, netip.AddrPort) {
-	conn.SetReadDeadline(time.Now().Add(rig.Patience))
+	if err := conn.SetReadDeadline(time.Now().Add(rig.Patience)); err != nil {
+		t.Fatal(err)
+	}
 	b := make([]byte, 64)
 	n, from, err := conn.ReadFromUDPAddrPort(b)
 	if err != nil {
@@ -39,12 +47,12 @@ func TestEachKindAdmitsWhatItsNameSays(t *testing.T) {
 		first, firstAt := listen(t, server)
 		second, _ := listen(t, server)
 		third, _ := listen(t, stranger)
-		player.WriteToUDPAddrPort(nil, firstAt)
+		send(t, player, "", firstAt)
 		_, public := read(t, first)
 
-		third.WriteToUDPAddrPort([]byte("stranger"), public)
-		second.WriteToUDPAddrPort([]byte("other port"), public)
-		first.WriteToUDPAddrPort([]byte("reply"), public)
+		send(t, third, "stranger", public)
+		send(t, second, "other port", public)
+		send(t, first, "reply", public)
 		for got, _ := read(t, player); got != want; got, _ = read(t, player) {
 			if kind != FullCone && (got == "stranger" || want == "reply") {
 				t.Fatalf("%s admitted %q", kind, got)
@@ -54,7 +62,7 @@ func TestEachKindAdmitsWhatItsNameSays(t *testing.T) {
 		same := true
 		for range 3 { // a random port may be the same once
 			second, secondAt := listen(t, server)
-			player.WriteToUDPAddrPort(nil, secondAt)
+			send(t, player, "", secondAt)
 			_, again := read(t, second)
 			same = same && again == public
 		}
