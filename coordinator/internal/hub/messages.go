@@ -102,19 +102,25 @@ func (d delivery) message(node string) store.Message {
 	return m
 }
 
-func (h *Hub) receiveFrame(body []byte) {
+func readDelivery(body []byte) (d delivery, ok bool) {
 	if len(body) < 4 {
-		return
+		return d, false
 	}
-	d := delivery{How: binary.BigEndian.Uint16(body), Conns: make([]uint64, binary.BigEndian.Uint16(body[2:]))}
-	if body = body[4:]; len(body) < 8*len(d.Conns) {
-		return
+	end := 4 + 8*int(binary.BigEndian.Uint16(body[2:]))
+	if len(body) < end {
+		return d, false
 	}
-	for i := range d.Conns {
-		d.Conns[i] = binary.BigEndian.Uint64(body[8*i:])
+	for conn := range slices.Chunk(body[4:end], 8) {
+		d.Conns = append(d.Conns, binary.BigEndian.Uint64(conn))
 	}
-	d.Data = body[8*len(d.Conns):]
-	h.deliverHere(d)
+	d.How, d.Data = binary.BigEndian.Uint16(body), body[end:]
+	return d, true
+}
+
+func (h *Hub) receiveFrame(body []byte) {
+	if d, ok := readDelivery(body); ok {
+		h.deliverHere(d)
+	}
 }
 
 func (h *Hub) deliver(node string, d delivery) {

@@ -52,6 +52,9 @@ func decodeRow(key, b []byte) (row, error) {
 	rest := b[rowHeader:]
 	for i := range names {
 		n := binary.BigEndian.Uint32(b[20+4*i:])
+		if int64(n) > int64(len(rest)) {
+			return row{}, errors.New("a record is shorter than it says")
+		}
 		names[i], rest = string(rest[:n]), rest[n:]
 	}
 	r.at = address{unique.Make(names[0]).Value(), store.Key{Kind: unique.Make(names[1]).Value(), ID: names[2]}}

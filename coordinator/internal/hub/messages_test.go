@@ -1,0 +1,16 @@
+package hub
+
+import (
+	"bytes"
+	"testing"
+)
+
+func FuzzDelivery(f *testing.F) {
+	f.Add([]byte("\x00\x01\x00\x01connconndata"))
+	f.Add([]byte("\x00\x00\xff\xffshort"))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		if d, ok := readDelivery(body); ok && !bytes.Equal(d.message("node").Payload, toNode("node", kindFrame, body).Payload) {
+			t.Errorf("%x is read as %+v", body, d)
+		}
+	})
+}
