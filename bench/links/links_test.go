@@ -107,28 +107,28 @@ func (b *bench) cutDirect(game string) (first, second *play.Player, cut time.Tim
 	return first, second, time.Now()
 }
 
-// pairings gives each of them at least five seconds to find its route.
+// pairings gives each of them at least five seconds to find its route. They go a
+// row of the table at a time, since 42 players at once swamp two cores.
 func (b *bench) pairings(game string) string {
-	var pairs [][2]*play.Player
+	tried, connected, direct := 0, 0, 0
 	for i, kind := range natlab.Kinds {
+		var pairs [][2]*play.Player
 		for _, other := range natlab.Kinds[:i+1] {
 			first, second := b.lab.Pair(b, b.lab.Player(kind), b.lab.Player(other), play.Plan{Game: game, Every: 200 * time.Millisecond})
 			pairs = append(pairs, [2]*play.Player{first, second})
 		}
-	}
-	time.Sleep(5 * time.Second)
-	connected, direct := 0, 0
-	for _, pair := range pairs {
-		if first, second := pair[0].Status(), pair[1].Status(); first.Reliable > 0 && second.Reliable > 0 {
-			connected++
-			if first.Route == muster.Direct && second.Route == muster.Direct {
-				direct++
+		time.Sleep(5 * time.Second)
+		for _, pair := range pairs {
+			tried++
+			if first, second := pair[0].Status(), pair[1].Status(); first.Reliable > 0 && second.Reliable > 0 {
+				connected++
+				if first.Route == muster.Direct && second.Route == muster.Direct {
+					direct++
+				}
 			}
+			pair[0].Kill()
+			pair[1].Kill()
 		}
 	}
-	for _, pair := range pairs {
-		pair[0].Kill()
-		pair[1].Kill()
-	}
-	return fmt.Sprintf("%d; %d of %d", connected, direct, len(pairs))
+	return fmt.Sprintf("%d; %d of %d", connected, direct, tried)
 }

@@ -193,3 +193,20 @@ func TestTrack(t *testing.T) {
 		t.Error("it did not start afresh")
 	}
 }
+
+// The host sends the bytes to one member, and that member sends them to the host.
+func FuzzOddMessagesHarmNoOtherPlayer(f *testing.F) {
+	f.Add([]byte(wire.Header(inputsMessage, 1).U32(wire.None, wire.None).Shorts([][]byte{{1}, {}})))
+	f.Add([]byte(append(wire.Header(snapshotMessage, 1).U32(wire.None, wire.None, wire.None), "{}"...)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		lobby, host, odd, other := threePlayers(t)
+		odd.Send(host.Slot, channel, netcode.Reliable, data)
+		host.Send(odd.Slot, channel, netcode.Reliable, data)
+		other.stride = 1
+		lobby.Run(25 * tick)
+		other.stride = 0
+		if lobby.Run(time.Second); other.x != 25 || host.real[other.ID] != 25 {
+			t.Errorf("25 steps led to %d, seen as %d", host.real[other.ID], other.x)
+		}
+	})
+}

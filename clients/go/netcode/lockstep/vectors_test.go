@@ -136,3 +136,25 @@ func TestReplayVector(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReplay(f *testing.F) {
+	f.Add([]byte(vectors.Replay.Hex))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := play(data); err != nil && !strings.HasPrefix(err.Error(), "lockstep: ") {
+			t.Error(err)
+		}
+	})
+}
+
+func FuzzMessagesAreReadAsTheyAreWritten(f *testing.F) {
+	for _, v := range vectors.Messages {
+		f.Add([]byte(v.Hex))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if once, bad := reencode(data); !bad && once != nil {
+			if twice, bad := reencode(once); bad || !bytes.Equal(once, twice) {
+				t.Errorf("%x became %x", once, twice)
+			}
+		}
+	})
+}

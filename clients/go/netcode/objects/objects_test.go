@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster-net/muster/clients/go/netcode"
 	"github.com/muster-net/muster/clients/go/netcode/internal/sim"
+	"github.com/muster-net/muster/clients/go/netcode/internal/wire"
 )
 
 type player struct {
@@ -176,4 +177,25 @@ func TestLimitsAreNamed(t *testing.T) {
 			t.Errorf("%v does not say %q", err, want)
 		}
 	}
+}
+
+// The host sends the bytes to one member, and that member sends them to the host.
+func FuzzOddMessagesTouchNoOtherPlayersObject(f *testing.F) {
+	for kind := range uint8(removeMessage) {
+		f.Add([]byte(wire.Header(1+kind, 1).Short([]byte("ball")).U32(3, 1<<20+1).Long([]byte("odd"))))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		lobby, players := fourPlayers(t, 1)
+		host, owner, odd := players[0], players[1], players[2]
+		must(t, owner.table.Request("ball", []byte("new")))
+		lobby.Run(time.Second)
+		odd.Send(host.Slot, channel, netcode.Reliable, data)
+		host.Send(odd.Slot, channel, netcode.Reliable, data)
+		lobby.Run(time.Second)
+		for _, p := range []*player{host, owner, players[3]} {
+			if ball, _ := p.table.Get("ball"); ball.Owner != owner.ID || string(ball.State) != "new" {
+				t.Errorf("%s sees %q", p.ID, p.sees())
+			}
+		}
+	})
 }
