@@ -1,0 +1,114 @@
+// Package manual holds the docs to the tree: their code is in a file that other
+// tests compile or run, their settings are read, and their links lead somewhere.
+package manual
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/settings"
+)
+
+var (
+	block   = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	link    = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notSlug = regexp.MustCompile(`[^\w -]`)
+	skip    = regexp.MustCompile(`(?m)^\s*(//|#|/\*)? ?…( \*/)?$`)
+
+	extensions = map[string][]string{"go": {".go"}, "js": {".js", ".html"}, "c": {".c", ".h"}, "csharp": {".cs"}, "gdscript": {".gd"}}
+)
+
+// read returns the checkout's files that have one of the extensions.
+func read(t *testing.T, extensions ...string) map[string]string {
+	files, tree := map[string]string{}, os.DirFS(rig.Root())
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && slices.Contains([]string{".git", ".tools", ".godot", "node_modules", "dist"}, entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains(extensions, path.Ext(name)):
+			var text []byte
+			text, err = fs.ReadFile(tree, name)
+			files[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		}
+		return err
+	})
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found %d %v files: %v", len(files), extensions, err)
+	}
+	return files
+}
+
+func unspaced(code string) string { return strings.Join(strings.Fields(code), "") }
+
+func TestCodeIsQuotedFromTheTree(t *testing.T) {
+	sources := map[string][]string{}
+	for language, endings := range extensions {
+		for _, text := range read(t, endings...) {
+			sources[language] = append(sources[language], unspaced(text))
+		}
+	}
+	for page, text := range read(t, ".md") {
+		for _, found := range block.FindAllStringSubmatch(text, -1) {
+			holdsIt := func(source string) bool {
+				return !slices.ContainsFunc(skip.Split(found[2], -1), func(part string) bool { return !strings.Contains(source, unspaced(part)) })
+			}
+			if candidates, isCode := sources[found[1]]; isCode && !slices.ContainsFunc(candidates, holdsIt) {
+				t.Errorf("%s: no source file has this:\n%.160s", page, found[2])
+			}
+		}
+	}
+}
+
+func TestSettingsAreRead(t *testing.T) {
+	others, file := read(t, ".yml"), filepath.Join(t.TempDir(), "muster.yaml")
+	for page, text := range read(t, ".md") {
+		for _, found := range block.FindAllStringSubmatch(text, -1) {
+			quoted := false
+			for _, other := range others {
+				quoted = quoted || strings.Contains(unspaced(other), unspaced(found[2]))
+			}
+			if found[1] != "yaml" || quoted {
+				continue
+			}
+			err := os.WriteFile(file, []byte(found[2]), 0o600)
+			if err == nil {
+				_, err = settings.ReadGames(file)
+			}
+			if err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages := read(t, ".md")
+	for page, text := range pages {
+		for _, found := range link.FindAllStringSubmatch(block.ReplaceAllString(text, ""), -1) {
+			target := page
+			if found[1] != "" {
+				target = path.Join(path.Dir(page), found[1])
+			}
+			isAnchor := func(title []string) bool {
+				return strings.ReplaceAll(notSlug.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == found[2]
+			}
+			if _, err := os.Stat(filepath.Join(rig.Root(), target)); err != nil {
+				t.Errorf("%s links to %s, which is not there", page, target)
+			} else if found[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(pages[target], -1), isAnchor) {
+				t.Errorf("%s links to %s#%s, which has no such heading", page, target, found[2])
+			}
+		}
+		if path.Dir(page) == "docs" && !strings.Contains(pages["README.md"], "("+page+")") {
+			t.Errorf("the README does not list %s", page)
+		}
+	}
+}
