@@ -34,7 +34,7 @@ type frame struct {
 }
 
 var (
-	upgrader = websocket.Upgrader{ReadBufferSize: 512, WriteBufferPool: new(sync.Pool)}
+	upgrader = websocket.Upgrader{ReadBufferSize: 256, WriteBufferPool: new(sync.Pool)}
 	reply    = frame{websocket.TextMessage, []byte(`{"id":1,"ok":{}}`)}
 )
 

@@ -30,7 +30,7 @@ const (
 // The buffers are small or pooled because most players are idle most of the time.
 var (
 	upgrader = websocket.Upgrader{
-		ReadBufferSize:  512,
+		ReadBufferSize:  256,
 		WriteBufferSize: writeBuffer,
 		WriteBufferPool: new(sync.Pool),
 		// The caller has checked the origin, and has its own words for a refusal.

@@ -14,9 +14,9 @@ import (
 	"github.com/muster-net/muster/internal/settings"
 )
 
-// gcPercent is half of Go's. What a server holds is mostly idle players, and Go would
+// gcPercent is below Go's 100. What a server holds is mostly idle players, and Go would
 // keep room for as much garbage again.
-const gcPercent = 50
+const gcPercent = 40
 
 // Command is the settings, and what to do with them.
 type Command struct {
