@@ -41,16 +41,7 @@ export { over } from "./net.js";
  * @property {(piece: Uint8Array) => void} [record] is given a replay, piece by piece
  */
 
-/**
- * What the parts of a session share.
- * @typedef {object} Table
- * @property {number} now
- * @property {import("./net.js").View} view
- * @property {import("./net.js").Net} net
- * @property {Game} game
- * @property {Required<Options>} options
- * @property {Log} log
- */
+/** @import { Table } from "./lockstep/log.js" */
 
 /**
  * One player's part in a game, which begins once all the members have made

@@ -30,7 +30,7 @@ export class Follower {
   #downloads = 0;
   #judged = { at: -Infinity, head: 0, gap: 0, strikes: 0 };
 
-  /** @param {import("../lockstep.js").Table} table */
+  /** @param {import("./log.js").Table} table */
   constructor(table) {
     this.#table = table;
     this.followFrom(table.view.host);

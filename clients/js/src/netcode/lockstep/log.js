@@ -128,3 +128,14 @@ export class Replay {
     }
   }
 }
+
+/**
+ * What the parts of a session share.
+ * @typedef {object} Table
+ * @property {number} now
+ * @property {import("../net.js").View} view
+ * @property {import("../net.js").Net} net
+ * @property {import("../lockstep.js").Game} game
+ * @property {Required<import("../lockstep.js").Options>} options
+ * @property {Log} log
+ */

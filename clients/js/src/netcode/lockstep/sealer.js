@@ -17,7 +17,7 @@ export class Sealer {
   #due = 0;
 
   /**
-   * @param {import("../lockstep.js").Table} table
+   * @param {import("./log.js").Table} table
    * @param {import("./follower.js").Follower} follower
    * @param {import("./server.js").Server} server
    */

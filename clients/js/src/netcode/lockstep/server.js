@@ -57,7 +57,7 @@ export class Server {
   /** When all chunks so far would have left at the snapshot rate. */
   #paidUp = -Infinity;
 
-  /** @param {import("../lockstep.js").Table} table */
+  /** @param {import("./log.js").Table} table */
   constructor(table) {
     this.#table = table;
   }
