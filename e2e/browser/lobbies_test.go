@@ -25,7 +25,7 @@ func TestLobbies(t *testing.T) {
 	ada, bo := r.signIn(chromium.Open(r.page).Page, "Ada", r.URL), r.signIn(chromium.Open(r.page).Page, "Bo", line.URL)
 
 	t.Log("a lobby is found, joined and kept current")
-	ada.do("client.create({capacity: 3, password: 'open', data: {map: 'docks', skill: 1200}})")
+	ada.do("client.create({capacity: 3, password: 'open', data: {map: 'docks', skill: 1200}, %s})", patient)
 	id := ada.json("lobby.id")
 	expect(t, bo, "(await client.search({filters: [{key: 'skill', op: '>=', value: 1000}]})).lobbies.map(({data}) => data.map)", `["docks"]`)
 	expect(t, bo, "refusal(() => client.join({lobby_id: "+id+"}))", `"wrong_password"`)
@@ -95,10 +95,11 @@ func TestHosting(t *testing.T) {
 	tab := chromium.Open(r.page)
 	ada, bo := r.signIn(tab.Page, "Ada", line.URL), r.signIn(chromium.Open(r.page).Page, "Bo", r.URL)
 	ada.do("Object.assign(game, {world: 'docks', hand: 'ace'})")
-	gather("{}", ada, bo)
+	gather("{"+patient+"}", ada, bo)
 	const block = "(() => { for (const end = performance.now() + 4000; performance.now() < end; ); })"
 
 	t.Log("a host that announces a load stays")
+	ada.do("lobby.update({host_wait_seconds: 0})")
 	ada.do("lobby.busy(30, %s)", block)
 	expect(t, bo, "saw('owner_changed')", "[]")
 

@@ -51,6 +51,10 @@ func (p player) json(format string, args ...any) (text string) {
 	return text
 }
 
+// patient is a lobby option that keeps a host whom a busy machine has starved.
+// Deposing it would be right, and would refuse the messages that it has under way.
+const patient = "host_wait_seconds: 600"
+
 // gather puts players in a new lobby of the host's, and waits until all play.
 func gather(options string, host player, others ...player) {
 	host.do("client.create(%s)", options)

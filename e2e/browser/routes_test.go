@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	muster "github.com/muster-net/muster/clients/go"
 	"github.com/muster-net/muster/internal/rig"
@@ -52,12 +53,12 @@ func playWithGo(t *testing.T, r room, web player, route muster.Route, goFirst bo
 	web.do("(client.linkOptions = {route: %q}, game.world = 'made in a browser', game.hands = {})", route)
 	var err error
 	if goFirst {
-		if _, err = native.Create(t.Context(), muster.LobbyOptions{}); err == nil {
+		if _, err = native.Create(t.Context(), muster.LobbyOptions{HostWait: 10 * time.Minute}); err == nil {
 			web.do("client.join({code: %q})", native.Lobby().Code())
 		}
 	} else {
 		var code string
-		web.Eval("(await client.create()).code", &code)
+		web.Eval("(await client.create({"+patient+"})).code", &code)
 		_, err = native.Join(t.Context(), muster.Join{Code: code})
 	}
 	if err != nil {
@@ -121,7 +122,7 @@ func TestFirefox(t *testing.T) {
 	t.Log("with the server's defaults, two tabs go direct, and the sample explains the relay")
 	plain := newRoom(t, musterrig.Options{})
 	ada, bo := plain.signIn(first, "Ada", plain.URL), plain.signIn(second, "Bo", plain.URL)
-	gather("{}", ada, bo)
+	gather("{"+patient+"}", ada, bo)
 	bo.wait("lobby.link(%s).route === 'direct'", ada.ID)
 	sample := open(plain.URL)
 	sample.Wait("document.body.dataset.screen === 'home'")
@@ -135,7 +136,7 @@ func TestTabsKeepMessagesInOrderAcrossRoutesAndFaults(t *testing.T) {
 	t.Parallel()
 	r, chromium := newRoom(t, musterrig.Options{}), browser.Chromium(t)
 	ada, bo := r.signIn(chromium.Open(r.page).Page, "Ada", r.URL), r.signIn(chromium.Open(r.page).Page, "Bo", r.URL)
-	gather("{}", ada, bo)
+	gather("{"+patient+"}", ada, bo)
 	ada.do("(window.sent = 0, window.stopSending = muster.every(5, () => lobby.broadcast(String(sent++))))")
 	for _, route := range []muster.Route{muster.Direct, muster.Relay, muster.WebSocket, muster.Direct} {
 		ada.do("client.linkOptions = {route: %q, lagMs: 60, jitterMs: 20, loss: 0.1}", route)
@@ -154,6 +155,6 @@ func TestTabsKeepMessagesInOrderAcrossRoutesAndFaults(t *testing.T) {
 	expect(t, bo, "Math.abs(texts().filter((text) => text === 'maybe').length - 200) < 80", "true")
 
 	ada.do("client.linkOptions = {}")
-	gather("{relay_only: true}", ada, bo)
+	gather("{relay_only: true, "+patient+"}", ada, bo)
 	bo.wait("lobby.link(%s).route === 'relay'", ada.ID)
 }
