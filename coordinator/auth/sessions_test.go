@@ -48,7 +48,7 @@ func TestADeviceSecretBringsTheSameGuestBack(t *testing.T) {
 		here.refuses(protocol.BadRequest, "game must be", "guest", fields{"game": "a {b}"})
 		here.refuses(protocol.TooLarge, "name", "guest", fields{"game": "test", "name": strings.Repeat("é", 65)})
 		here.refuses(protocol.BadRequest, "control", "guest", fields{"game": "test", "name": "a\x1b[2Jb"})
-		here.refuses(protocol.BadRequest, `"nmae"`, "guest", fields{"game": "test", "nmae": "Ada"})
+		here.refuses(protocol.BadRequest, `"nickname"`, "guest", fields{"game": "test", "nickname": "Ada"})
 		here.refuses(protocol.TooLarge, "device", "guest", onDevice(strings.Repeat("x", 513)))
 	})
 }
