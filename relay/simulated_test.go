@@ -2,6 +2,7 @@ package relay
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -69,7 +70,7 @@ func (p *pipeSocket) dial(t testing.TB, addr netip.AddrPort) net.Conn {
 	p.mu.Unlock()
 	go func() {
 		buffer := make([]byte, 1<<16)
-		for n, err := far.Read(buffer); err != io.EOF; n, err = far.Read(buffer) {
+		for n, err := far.Read(buffer); !errors.Is(err, io.EOF); n, err = far.Read(buffer) {
 			p.inject(addr, buffer[:n])
 		}
 	}()

@@ -134,7 +134,7 @@ func (c *contest) converge(t *testing.T) {
 		l := c.record(request{op: "lobby.join"})
 		return !slices.ContainsFunc(l.Members, func(m protocol.Member) bool {
 			by := c.number(m.ID)
-			c.players[by].do("ping", wire.M{})
+			_, _ = c.players[by].do("ping", wire.M{})
 			return c.versions[by] < l.Version
 		})
 	})
