@@ -98,6 +98,7 @@ func (c *Command) run(ctx context.Context, out io.Writer) error {
 	}
 	peak := r.follow(playing, watch, out)
 	stop()
+	fmt.Fprintln(out, "The players are leaving. Ctrl-C hurries them.")
 	players.Wait()
 
 	fmt.Fprintf(out, "\nAt most %d of %d players were online at once.\n", peak, c.Players)
