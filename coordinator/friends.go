@@ -29,7 +29,11 @@ func (s *social) serveFriends() {
 	} {
 		handle(s.Server, op, func(c *call, req protocol.NamePlayer) (any, error) { return s.changeRelation(c, req, change) })
 	}
-	s.hub.Every(forgetInterval, func() {
+	s.hub.Every(forgetInterval/24, func() {
+		// One node looks in each interval, however often they restart.
+		if turn, _, _ := s.cfg.Store.Count(s.hub.Context(), "forget", 1, forgetInterval); turn != 1 {
+			return
+		}
 		s.warn("cannot look for expired players' friends", s.everyGame(func(game string) error { return s.forgetExpired(game, time.Now()) }))
 	})
 }
