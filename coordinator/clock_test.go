@@ -50,7 +50,7 @@ func TestHelloMustComeWithinFiveSeconds(t *testing.T) {
 		start, prompt, late := time.Now(), wire.Dial(t, n.URL), wire.Dial(t, n.URL)
 		pass(4900 * time.Millisecond)
 		prompt.Must("hello", fields{"token": wire.SignIn(t, n.URL, "test", "Ada").Token})
-		equal(t, "close code", late.CloseCode(), protocol.CloseUnauthorized)
+		equal(t, "close code", late.CloseCode(), websocket.CloseGoingAway)
 		equal(t, "the wait", time.Since(start), 5*time.Second)
 		prompt.Must("ping", nil)
 	})

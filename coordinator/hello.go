@@ -18,7 +18,8 @@ var decodeHello = decoder[protocol.Hello]()
 // greet waits for hello and answers it, closing the socket unless all is well.
 func (c *call) greet(sock *socket.Socket, full bool) {
 	s, opened := c.server, time.Now().UTC()
-	late := time.AfterFunc(protocol.HelloTimeout, func() { sock.Close(protocol.CloseUnauthorized, "no hello came within 5 s") })
+	// Not a final code: the delay may be the network's, or this node's own.
+	late := time.AfterFunc(protocol.HelloTimeout, func() { sock.Close(socket.CloseSilent, "no hello came within 5 s") })
 	defer late.Stop()
 	_ = sock.Read(func(frame []byte, binary bool) {
 		late.Stop()
