@@ -35,7 +35,7 @@ func (c *call) greet(sock *socket.Socket, full bool) {
 			welcome, err = c.hello(sock, frame, opened)
 		}
 		refusal := s.ops["hello"].record(start, err)
-		sock.Reply(replyFrame(head.ID, welcome, refusal))
+		reply(sock, head.ID, welcome, refusal)
 		if refusal != nil {
 			sock.Close(closeCodeOf(refusal.Code), strings.ToValidUTF8(refusal.Message[:min(len(refusal.Message), 120)], ""))
 		}

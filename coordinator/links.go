@@ -66,7 +66,7 @@ func (c *call) passOn(frame []byte) {
 			refusal = protocol.Errorf(protocol.BadRequest, "a binary frame must begin with a 4-byte slot")
 		}
 		c.spend(len(frame))
-		c.Socket.Send(replyFrame(0, nil, refusal))
+		reply(c.Socket, 0, nil, refusal)
 		return
 	}
 	var room [8]*lobby.Member

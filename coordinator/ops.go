@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster-net/muster/coordinator/internal/api"
 	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/internal/socket"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/store"
 )
@@ -92,7 +93,7 @@ func (c *call) request(frame []byte) {
 		c.key = head.IdempotencyKey
 		result, err = o.runSafely(c, frame)
 	}
-	c.Socket.Reply(replyFrame(head.ID, result, o.record(start, err)))
+	reply(c.Socket, head.ID, result, o.record(start, err))
 }
 
 func (o *op) runSafely(c *call, frame []byte) (result any, err error) {
@@ -104,19 +105,27 @@ func (o *op) runSafely(c *call, frame []byte) (result any, err error) {
 	return o.run(c, frame)
 }
 
-func replyFrame(id protocol.Int, result any, refusal *protocol.Error) []byte {
-	if refusal != nil {
-		return hub.Encode(protocol.Reply{ID: id, Error: refusal})
-	}
-	ok, encoded := result.(json.RawMessage)
-	if result == nil {
-		ok = json.RawMessage("{}")
-	} else if !encoded {
-		ok = hub.Encode(result)
-	}
-	frame := append(make([]byte, 0, len(ok)+32), `{"id":`...)
-	frame = append(strconv.AppendInt(frame, int64(id), 10), `,"ok":`...)
-	return append(append(frame, ok...), '}')
+// An appender is a result that writes its own JSON.
+type appender interface{ appendJSON([]byte) []byte }
+
+func reply(sock *socket.Socket, id protocol.Int, result any, refusal *protocol.Error) {
+	sock.Reply(func(frame []byte) []byte {
+		if refusal != nil {
+			return append(frame, hub.Encode(protocol.Reply{ID: id, Error: refusal})...)
+		}
+		frame = append(strconv.AppendInt(append(frame, `{"id":`...), int64(id), 10), `,"ok":`...)
+		switch ok := result.(type) {
+		case nil:
+			frame = append(frame, "{}"...)
+		case json.RawMessage:
+			frame = append(frame, ok...)
+		case appender:
+			frame = ok.appendJSON(frame)
+		default:
+			frame = append(frame, hub.Encode(ok)...)
+		}
+		return append(frame, '}')
+	})
 }
 
 // unknownOp stands in the table under the empty name, for every op that is not there.

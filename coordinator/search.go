@@ -51,37 +51,46 @@ func searchQuery(req protocol.Search, pings map[string]int) (search.Query, error
 // pageRoom leaves space in a frame for the reply's id and cursor.
 const pageRoom = protocol.MaxServerFrame - 256<<10
 
-// search gives a protocol.Found, put together from each listing's ready JSON.
-func (s *Server) search(game, build string, pings map[string]int, req protocol.Search) (json.RawMessage, error) {
+// page is a protocol.Found, to be put together from each listing's ready JSON.
+type page struct {
+	hits   []search.Hit[*hub.Listing]
+	cursor string
+}
+
+func (s *Server) search(game, build string, pings map[string]int, req protocol.Search) (page, error) {
 	query, err := searchQuery(req, pings)
 	if err != nil {
-		return nil, err
+		return page{}, err
 	}
 	hits, cursor, err := s.hub.Directory.Search(game, build, query, nil)
 	if err != nil {
-		return nil, protocol.Errorf(protocol.BadRequest, "%s", err)
+		return page{}, protocol.Errorf(protocol.BadRequest, "%s", err)
 	}
-	size := len(cursor) + 32
+	size := 0
 	for i, hit := range hits {
 		if size += len(hit.Item.JSON()) + len(`,"ping_ms":00000,`); size > pageRoom {
 			req.Limit = protocol.Int(i)
 			return s.search(game, build, pings, req)
 		}
 	}
-	page := append(make([]byte, 0, size), `{"lobbies":[`...)
-	for i, hit := range hits {
+	return page{hits, cursor}, nil
+}
+
+func (p page) appendJSON(b []byte) []byte {
+	b = append(b, `{"lobbies":[`...)
+	for i, hit := range p.hits {
 		if i > 0 {
-			page = append(page, ',')
+			b = append(b, ',')
 		}
-		if page = append(page, hit.Item.JSON()...); hit.Ping >= 0 {
-			page = append(page[:len(page)-1], `,"ping_ms":`...)
-			page = append(strconv.AppendInt(page, int64(hit.Ping), 10), '}')
+		if b = append(b, hit.Item.JSON()...); hit.Ping >= 0 {
+			b = append(b[:len(b)-1], `,"ping_ms":`...)
+			b = append(strconv.AppendInt(b, int64(hit.Ping), 10), '}')
 		}
 	}
-	if page = append(page, ']'); cursor != "" {
-		page = append(append(page, `,"cursor":`...), hub.Encode(cursor)...)
+	if b = append(b, ']'); p.cursor != "" {
+		b = append(append(b, `,"cursor":`...), hub.Encode(p.cursor)...)
 	}
-	return append(page, '}'), nil
+	return append(b, '}')
 }
 
 // listLobbies is lobby.search with its fields in the URL, as JSON but for build
@@ -107,9 +116,9 @@ func (s *Server) listLobbies(w http.ResponseWriter, r *http.Request, who auth.Id
 	if err != nil {
 		return err
 	}
-	page, err := s.search(who.Game, build, nil, req)
+	found, err := s.search(who.Game, build, nil, req)
 	if err == nil {
-		api.WriteJSON(w, page)
+		api.WriteJSON(w, json.RawMessage(found.appendJSON(nil)))
 	}
 	return err
 }

@@ -83,7 +83,8 @@ type Commit struct {
 	Game string
 	// Epoch, unless empty, must be the game's current one.
 	Epoch Epoch
-	// Expect holds the stamps that the change was worked out from.
+	// Expect holds the stamps that the change was worked out from. A store does
+	// not keep it.
 	Expect map[Key]Stamp
 	// Stamp is given to every write; take it from NewStamp. It also lets a store
 	// recognise a commit that it is sent twice, and answer as the first time.

@@ -34,7 +34,10 @@ func TestAMappingChangesInMidGame(t *testing.T) {
 	t.Parallel()
 	for kind, route := range map[natlab.Kind]muster.Route{natlab.PortRestricted: muster.Direct, natlab.Symmetric: muster.Relay} {
 		t.Run(string(route), func(t *testing.T) {
-			lab, a, b := pairBehind(t, kind)
+			lab := play.NewLab(t)
+			moving := lab.Player(kind)
+			moving.Router.Drop("tcp dport " + play.RelayPort) // only UDP is mapped afresh
+			a, b := lab.Pair(t, lab.Player(kind), moving, play.Plan{})
 			playOn(route, a, b)
 			before := a.Status().Changes
 			b.Router.Remap()

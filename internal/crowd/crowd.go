@@ -28,7 +28,7 @@ const Patience = 30 * time.Second
 var (
 	// Sign-ins share a few connections, which leaves the open files to the players.
 	web     = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxConnsPerHost: 64, MaxIdleConnsPerHost: 64}}
-	dialer  = websocket.Dialer{HandshakeTimeout: Patience, ReadBufferSize: 1024, WriteBufferPool: new(sync.Pool)}
+	dialer  = websocket.Dialer{NetDialContext: (&net.Dialer{Control: useEveryPort}).DialContext, HandshakeTimeout: Patience, ReadBufferSize: 1024, WriteBufferPool: new(sync.Pool)}
 	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 

@@ -140,7 +140,15 @@ type sockets struct {
 	ctx context.Context
 }
 
+// udpHeadStart keeps a link off TCP where UDP works, since the first pair to
+// succeed is kept, and on TCP one lost packet holds up all behind it.
+const udpHeadStart = 150 * time.Millisecond
+
 func (s sockets) DialTCP(network string, _, to *net.TCPAddr) (transport.TCPConn, error) {
+	select {
+	case <-time.After(udpHeadStart):
+	case <-s.ctx.Done():
+	}
 	conn, err := new(net.Dialer).DialContext(s.ctx, network, to.String())
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/muster-net/muster/coordinator/store"
@@ -74,13 +75,32 @@ func (h *Hub) Do(game, laneName string, run func(*Tx) error) error {
 	return mine.err
 }
 
+// scratch is a commit's maps, which would otherwise be a fifth of all garbage.
+type scratch struct {
+	reads  map[store.Key]store.Record
+	expect map[store.Key]store.Stamp
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{map[store.Key]store.Record{}, map[store.Key]store.Stamp{}} }}
+
+// release keeps only small ones, since clearing costs as much as a map has held.
+func (s *scratch) release() {
+	if len(s.reads) <= 8 {
+		clear(s.reads)
+		scratches.Put(s)
+	}
+}
+
 // commit runs a batch until what it read holds. Refusals are checked too: one
 // made from a stale copy would be a lie.
 func (h *Hub) commit(game string, batch []*job) error {
 	var reread []store.Key
 	start := time.Now()
+	held := scratches.Get().(*scratch)
+	defer held.release()
 	for attempt, now := 0, start; ; attempt, now = attempt+1, time.Now() {
-		tx := &Tx{Game: game, Now: now.UTC(), h: h, fresh: attempt > 0, reads: map[store.Key]store.Record{}}
+		clear(held.reads)
+		tx := &Tx{Game: game, Now: now.UTC(), h: h, fresh: attempt > 0, reads: held.reads}
 		if tx.fresh {
 			tx.Prefetch(reread...)
 		}
@@ -89,7 +109,7 @@ func (h *Hub) commit(game string, batch []*job) error {
 		}
 		err := tx.failure
 		if err == nil {
-			err = tx.commit()
+			err = tx.commit(held.expect)
 		}
 		if !errors.Is(err, store.ErrConflict) {
 			if err != nil {
@@ -130,7 +150,7 @@ func (tx *Tx) attempt(run func(*Tx) error) (err error) {
 	return run(tx)
 }
 
-func (tx *Tx) commit() error {
+func (tx *Tx) commit(expect map[store.Key]store.Stamp) error {
 	h := tx.h
 	c := store.Commit{Game: tx.Game, Epoch: tx.epoch, Stamp: store.NewStamp(), Writes: lastWrites(tx.writes), Durable: tx.durable}
 	changes := tx.changes(c.Stamp)
@@ -141,7 +161,8 @@ func (tx *Tx) commit() error {
 		c.Messages = append(c.Messages, tx.messages...)
 	}
 	if len(c.Writes) > 0 || len(c.Messages) > 0 || tx.sources > 1 {
-		c.Expect = make(map[store.Key]store.Stamp, len(tx.reads))
+		clear(expect)
+		c.Expect = expect
 		for key, record := range tx.reads {
 			c.Expect[key] = record.Stamp
 		}

@@ -3,6 +3,7 @@ package socket
 import (
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -22,14 +23,19 @@ const (
 type frame struct {
 	kind int
 	data []byte
+	// spare, if not nil, holds data and goes back to replies once that is written.
+	spare *[]byte
 }
+
+// replies spares the collector the replies, of which a page of search is 20 KiB.
+var replies = sync.Pool{New: func() any { return new([]byte) }}
 
 // Send queues a text frame. It never blocks. Sockets may share data, so it must
 // not change afterwards.
-func (s *Socket) Send(data []byte) { s.push(frame{websocket.TextMessage, data}) }
+func (s *Socket) Send(data []byte) { s.push(frame{kind: websocket.TextMessage, data: data}) }
 
 // SendBinary is Send for a binary frame.
-func (s *Socket) SendBinary(data []byte) { s.push(frame{websocket.BinaryMessage, data}) }
+func (s *Socket) SendBinary(data []byte) { s.push(frame{kind: websocket.BinaryMessage, data: data}) }
 
 // Cork holds back what is sent from now until the next Reply.
 func (s *Socket) Cork() {
@@ -45,21 +51,29 @@ func (s *Socket) SendFirst(frames [][]byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, data := range slices.Backward(frames) {
-		s.insert(data, s.corkAt)
+		s.insert(frame{kind: websocket.TextMessage, data: data}, s.corkAt)
 	}
 }
 
-// Reply is Send, but goes ahead of all that Cork held back, and lets that go too.
-func (s *Socket) Reply(data []byte) {
+// Reply sends what fill appends, ahead of all that Cork held back, and lets that
+// go too.
+func (s *Socket) Reply(fill func([]byte) []byte) {
+	spare := replies.Get().(*[]byte)
+	f := frame{websocket.TextMessage, fill((*spare)[:0]), spare}
+	if *spare = f.data; len(f.data) < cap(f.data)/4 {
+		// A short reply must not hold a long buffer while it waits.
+		f.data, f.spare = slices.Clone(f.data), nil
+		replies.Put(spare)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := s.corkAt
 	s.corkAt = -1
-	s.insert(data, at)
+	s.insert(f, at)
 }
 
-func (s *Socket) insert(data []byte, at int) {
-	s.pushLocked(frame{websocket.TextMessage, data})
+func (s *Socket) insert(f frame, at int) {
+	s.pushLocked(f)
 	if at >= 0 && s.closing == 0 {
 		last := len(s.queue) - 1
 		s.queue = slices.Insert(s.queue[:last], at, s.queue[last])
@@ -106,7 +120,7 @@ func (s *Socket) CloseCode() int {
 
 func (s *Socket) closeLocked(code int, reason string) {
 	s.closing, s.corkAt, s.written = code, -1, make(chan struct{})
-	s.queue = append(s.queue, frame{websocket.CloseMessage, websocket.FormatCloseMessage(code, reason)})
+	s.queue = append(s.queue, frame{kind: websocket.CloseMessage, data: websocket.FormatCloseMessage(code, reason)})
 	s.wake()
 	_ = s.ws.NetConn().SetReadDeadline(time.Now())
 	// A peer that never reads again would block the writer for ever.
@@ -131,6 +145,11 @@ func (s *Socket) write() {
 		closed := frames[len(frames)-1].kind == websocket.CloseMessage
 		if err := s.send(frames); err != nil && !closed {
 			s.Close(CloseNormal, "")
+		}
+		for _, f := range frames {
+			if f.spare != nil && cap(f.data) <= maxPooled {
+				replies.Put(f.spare)
+			}
 		}
 		clear(frames)
 		s.mu.Lock()

@@ -75,7 +75,7 @@ func Upgrade(w http.ResponseWriter, r *http.Request) (*Socket, error) {
 	})
 	ws.SetPingHandler(func(data string) error {
 		s.heard.Store(time.Now().UnixNano())
-		s.push(frame{websocket.PongMessage, []byte(data)})
+		s.push(frame{kind: websocket.PongMessage, data: []byte(data)})
 		return nil
 	})
 	s.mu.Lock()

@@ -16,7 +16,7 @@ import (
 
 // gcPercent is below Go's 100. What a server holds is mostly idle players, and Go would
 // keep room for as much garbage again.
-const gcPercent = 40
+const gcPercent = 50
 
 // Command is the settings, and what to do with them.
 type Command struct {
