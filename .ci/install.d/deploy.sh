@@ -4,8 +4,7 @@ set -euo pipefail
 
 packages=(prometheus prometheus-alertmanager buildah nginx-light caddy wget curl)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  apt-get install -y -qq --no-install-recommends "${packages[@]}"
 fi
 # Debian's Compose is too old for the files.
 compose=/usr/local/lib/muster-compose

@@ -5,8 +5,7 @@
 set -euo pipefail
 
 if ! dpkg -s xvfb xauth gcc-mingw-w64-x86-64-win32 >/dev/null 2>&1; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends xvfb xauth gcc-mingw-w64-x86-64-win32
+  apt-get install -y -qq --no-install-recommends xvfb xauth gcc-mingw-w64-x86-64-win32
 fi
 if command -v "${GODOT:-godot}" >/dev/null; then
   exit 0

@@ -4,7 +4,7 @@ set -euo pipefail
 
 packages=(gcc g++ libc6-dev gcc-mingw-w64-x86-64-win32 mono-mcs mono-runtime libicu-dev)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  apt-get install -y -qq --no-install-recommends "${packages[@]}"
 fi
 if command -v dotnet >/dev/null; then
   exit 0

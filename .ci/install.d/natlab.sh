@@ -3,8 +3,7 @@
 set -euo pipefail
 
 if ! command -v ip nft conntrack | wc -l | grep -qx 3; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends iproute2 nftables conntrack
+  apt-get install -y -qq --no-install-recommends iproute2 nftables conntrack
 fi
 
 # Unpacked, not installed: the package would set up a daemon on this machine's
@@ -13,7 +12,7 @@ if ! command -v miniupnpd >/dev/null; then
   folder=$(mktemp -d)
   trap 'rm -rf "$folder"' EXIT
   cd "$folder"
-  apt-get download -qq miniupnpd-nftables || { apt-get update -qq && apt-get download -qq miniupnpd-nftables; }
+  apt-get download -qq miniupnpd-nftables
   dpkg-deb -x miniupnpd-nftables_*.deb .
   install usr/sbin/miniupnpd /usr/local/bin/
 fi

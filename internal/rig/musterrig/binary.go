@@ -49,8 +49,8 @@ func build(name string, args []string) (string, error) {
 	}
 	command := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, args...)...)
 	command.Dir = rig.Root()
-	if name == "muster" {
-		// As it is shipped, which also lets the image's test reuse what is compiled here.
+	if !slices.Contains(args, "-buildmode=c-shared") {
+		// As the command is shipped, so that every program shares what is compiled for it.
 		command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
 	if out, err := command.CombinedOutput(); err != nil {
