@@ -5,12 +5,20 @@ import (
 	"net/netip"
 	"runtime"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-const batchSize = 64
+const (
+	batchSize = 64
+	// Being woken costs more than forwarding a packet does. While they come closer
+	// together than busyGap, but too few at a time, the reader pauses to let a batch
+	// form. The kernel's timer slack adds about 50 µs to gatherFor.
+	busyGap, gatherFor = 80 * time.Microsecond, 40 * time.Microsecond
+	worthWaking        = 8
+)
 
 // batchedSocket moves a batch with each system call. It is kept out of Go's
 // poller, which would wake a second thread for every datagram.
@@ -24,6 +32,9 @@ type batchedSocket struct {
 	in, out       [batchSize]mmsghdr
 	inEnv, outEnv [batchSize]envelope
 	filled        int // how many of in the last read used
+	// lastRead is when that read ended, and gap the smoothed time between packets.
+	lastRead time.Time
+	gap      time.Duration
 }
 
 // listenBatched opens a socket for each core. The kernel picks among them by
@@ -104,6 +115,9 @@ func (b *batchedSocket) read() ([]arrival, error) {
 	for i := range b.filled {
 		b.inEnv[i].expect(&b.in[i].header, b.wildcard)
 	}
+	if b.filled < worthWaking && b.gap < busyGap {
+		_ = unix.Nanosleep(new(unix.NsecToTimespec(int64(gatherFor))), nil)
+	}
 	n, errno := b.receive()
 	if errno != 0 {
 		b.filled = 0
@@ -112,7 +126,9 @@ func (b *batchedSocket) read() ([]arrival, error) {
 		}
 		return nil, errno
 	}
-	b.filled = n
+	now := time.Now()
+	b.gap += (min(now.Sub(b.lastRead), time.Millisecond)/time.Duration(max(n, 1)) - b.gap) / 8
+	b.filled, b.lastRead = n, now
 	for i := range n {
 		in := &b.arrivals[i]
 		in.size = int(b.in[i].size)
