@@ -15,7 +15,8 @@ import (
 const (
 	// auditInterval is how long a lobby's last event can stay lost.
 	auditInterval = 15 * time.Second
-	// sweepInterval is how long the directory can stay wrong.
+	// sweepInterval, times the number of nodes, is how long the directory can stay
+	// wrong. So the store is read through once in each, however many there are.
 	sweepInterval = time.Minute
 	auditChunk    = 200
 	// repairWorkers bounds the store calls that repairs make at once.
@@ -51,7 +52,7 @@ func (h *Hub) repair() {
 			} else if err != nil || h.unsettled() {
 				sweep.Reset(nodeLife / 2)
 			} else {
-				sweep.Reset(sweepInterval)
+				sweep.Reset(sweepInterval * time.Duration(1+len(h.otherNodes())))
 			}
 		}
 	}
