@@ -98,6 +98,10 @@ func (s *Session) seat() {
 	s.delay = 0
 	for _, p := range s.peers {
 		overdue := p.need() == s.turn && s.now-s.due > patience
+		if overdue && s.now-p.heard <= patience/4 {
+			p.penalty = 2 * min(max(p.penalty, patience), 16*patience)
+			p.notBefore = s.now + p.penalty
+		}
 		if overdue || p.from == none && s.now-p.heard > patience {
 			p.release()
 			p.seated = false
@@ -108,7 +112,7 @@ func (s *Session) seat() {
 	}
 	for _, m := range s.view.Members {
 		p := s.peers[m.Slot]
-		if p == nil || !p.reported || p.from != none || p.transfer != nil || s.now-p.heard > patience/4 {
+		if p == nil || !p.reported || p.from != none || p.transfer != nil || s.now-p.heard > patience/4 || s.now < p.notBefore {
 			continue
 		}
 		if own := s.delayFor(p); p.turn+own+2 >= s.turn && (p.seated || s.hasPlace()) {

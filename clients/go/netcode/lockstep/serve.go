@@ -37,6 +37,9 @@ type peer struct {
 	seated  bool
 	from    uint32
 	pending [][]byte
+	// One who reports but withholds inputs would stall everyone again as soon as
+	// they entered, so they stay out for penalty, which doubles, until notBefore.
+	penalty, notBefore time.Duration
 }
 
 type transfer struct {

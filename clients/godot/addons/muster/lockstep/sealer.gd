@@ -113,6 +113,9 @@ func _drop() -> int:
 		if not _table.away.has(slot):
 			_source.peers.erase(slot)
 		elif waited > Table.PATIENCE:
+			if _table.now - peer.heard <= Table.PATIENCE / 4:
+				peer.penalty = 2 * clampf(peer.penalty, Table.PATIENCE, 16 * Table.PATIENCE)
+				peer.not_before = _table.now + peer.penalty
 			peer.release()
 			peer.seated = false
 		elif peer.from != NONE:
@@ -125,7 +128,7 @@ func _admit(delay: int) -> int:
 	for peer: Source.Peer in _source.peers.values():
 		if peer.status == null or peer.from != NONE or peer.transfer != null or _table.now - peer.heard > Table.PATIENCE / 4:
 			continue
-		if peer.status.turn + _delay_for(peer) + 2 >= _log.turn and (peer.seated or _has_place()):
+		if _table.now >= peer.not_before and peer.status.turn + _delay_for(peer) + 2 >= _log.turn and (peer.seated or _has_place()):
 			delay = maxi(delay, _delay_for(peer))
 			peer.from = _log.turn + delay
 	return delay

@@ -43,6 +43,9 @@ class Peer:
 	var transfer: Transfer
 	## The player is in the roster.
 	var seated := false
+	## How long one who reports but withholds inputs stays out, and until when.
+	var penalty := 0.0
+	var not_before := 0.0
 	## The first turn that waits for this player's input.
 	var from := NONE
 	## Their inputs from that turn on.

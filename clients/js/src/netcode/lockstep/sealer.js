@@ -115,6 +115,10 @@ export class Sealer {
         continue;
       }
       if (peer.from === NONE ? now - peer.heard > PATIENCE : peer.need === log.turn && now - this.#due > PATIENCE) {
+        if (now - peer.heard <= PATIENCE / 4) {
+          peer.penalty = 2 * Math.min(Math.max(peer.penalty, PATIENCE), 16 * PATIENCE);
+          peer.notBefore = now + peer.penalty;
+        }
         peer.release();
         peer.seated = false;
       }
@@ -122,7 +126,7 @@ export class Sealer {
     }
     for (const [slot, peer] of peers) {
       const status = this.#status(slot), own = this.#delayFor(peer);
-      if (!status || peer.from !== NONE || peer.transfer || now - peer.heard > PATIENCE / 4) continue;
+      if (!status || peer.from !== NONE || peer.transfer || now - peer.heard > PATIENCE / 4 || now < peer.notBefore) continue;
       if (status.turn + own + 2 < log.turn || !(peer.seated || this.#hasPlace())) continue;
       delay = Math.max(delay, own);
       peer.from = log.turn + delay;

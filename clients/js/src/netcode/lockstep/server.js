@@ -28,6 +28,9 @@ export class Peer {
   transfer;
   /** Whether the player is in the roster. */
   seated = false;
+  /** How long one who reports but withholds inputs stays out, and until when. */
+  penalty = 0;
+  notBefore = 0;
   /** The first turn that waits for this player's input. */
   from = NONE;
   /** @type {Uint8Array[]} their inputs from that turn on */
