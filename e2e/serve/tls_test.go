@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -60,7 +61,7 @@ func TestCertificateFilesAreReadAgainWhenTheyChange(t *testing.T) {
 	authority := certrig.New(t)
 	first, second := time.Now().AddDate(0, 1, 0).Truncate(time.Second), time.Now().AddDate(0, 2, 0).Truncate(time.Second)
 	cert, key := authority.Issue(domain, first)
-	api, turn := musterrig.FreeAddress(t), musterrig.FreeAddress(t)
+	api, turn := rig.FreeAddress(t), rig.FreeAddress(t)
 	server := musterrig.Start(t, "--tls-cert", cert, "--tls-key", key, "--listen", api, "--relay-tls-listen", turn)
 	if !strings.HasPrefix(server.URL, "https://"+domain+":") || !strings.Contains(server.Log(), "turns:"+domain+":") {
 		t.Errorf("the server does not give the certificate's name: %s", server.URL)
@@ -123,15 +124,27 @@ func startPebble(t *testing.T, port int) (directory *httptest.Server, roots *x50
 	return directory, roots
 }
 
+// makeDue moves the time that certmagic has chosen for the renewal into the past.
+func makeDue(t *testing.T, data string) {
+	paths, _ := filepath.Glob(filepath.Join(data, "acme", "certificates", "*", domain, domain+".json"))
+	text, err := os.ReadFile(paths[0])
+	if err == nil {
+		err = os.WriteFile(paths[0], regexp.MustCompile(`("_selectedTime": ?")\d+`).ReplaceAll(text, []byte("${1}2001")), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestACMEGivesTheAPIAndTURNACertificateThatOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	for _, challenge := range []string{"TLS-ALPN", "HTTP"} {
 		t.Run(challenge, func(t *testing.T) {
 			t.Parallel()
-			api, turn := musterrig.FreeAddress(t), musterrig.FreeAddress(t)
+			api, turn := rig.FreeAddress(t), rig.FreeAddress(t)
 			args, checked := []string{"--domain", domain, "--listen", api, "--relay-tls-listen", turn}, api
 			if challenge == "HTTP" {
-				checked = musterrig.FreeAddress(t)
+				checked = rig.FreeAddress(t)
 				args = append(args, "--acme-listen", checked)
 			}
 			pebble, roots := startPebble(t, int(netip.MustParseAddrPort(checked).Port()))
@@ -155,6 +168,14 @@ func TestACMEGivesTheAPIAndTURNACertificateThatOutlastsARestart(t *testing.T) {
 			if again := served(api, roots); again == nil || !again.Equal(issued) {
 				t.Error("the restart did not keep the certificate")
 			}
+
+			server.Stop()
+			makeDue(t, server.Data)
+			server.Restart()
+			rig.Eventually(t, "a certificate that came due meanwhile is renewed", func() bool {
+				again := served(api, roots)
+				return again != nil && !again.Equal(issued)
+			})
 		})
 	}
 }

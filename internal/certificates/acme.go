@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -36,8 +39,9 @@ type client struct {
 	config *certmagic.Config
 }
 
-// FromACME returns a source whose handshakes fail until Obtain has done its work.
-func FromACME(options ACME, log *slog.Logger) *Source {
+// FromACME returns a source that serves the folder's certificate at once. If the
+// folder has none, handshakes fail until Obtain has done its work.
+func FromACME(ctx context.Context, options ACME, log *slog.Logger) (*Source, error) {
 	logger := zap.New(zapBridge{log.With("part", "acme")})
 	c := &client{ACME: options}
 	c.cache = certmagic.NewCache(certmagic.CacheOptions{
@@ -52,12 +56,18 @@ func FromACME(options ACME, log *slog.Logger) *Source {
 		DefaultServerName:  options.Domain,
 		FallbackServerName: options.Domain,
 	})
+	// The issuer's name is part of the certificate's path.
+	c.answerAt(Challenge{})
+	if _, err := c.config.CacheManagedCertificate(ctx, options.Domain); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.cache.Stop()
+		return nil, fmt.Errorf("the certificate of --domain cannot be read: %w; remove %s to get a new one", err, options.Folder)
+	}
 	return &Source{name: options.Domain, acme: c, get: c.config.GetCertificate, held: func() *tls.Certificate {
 		for _, held := range c.cache.AllMatchingCertificates(options.Domain) {
 			return &held.Certificate
 		}
 		return nil
-	}}
+	}}, nil
 }
 
 // ChallengeHandler answers the authority over plain HTTP, and nobody else.
@@ -67,11 +77,21 @@ func (s *Source) ChallengeHandler() http.Handler {
 		HTTPChallengeHandler(http.NotFoundHandler())
 }
 
-// Obtain gets the certificate in the background, tries again with growing pauses if
-// that fails, and renews it until ctx ends.
+// Obtain gets a missing certificate in the background, tries again with growing
+// pauses if that fails, and renews it until ctx ends.
 func (s *Source) Obtain(ctx context.Context, challenge Challenge) error {
 	c := s.acme
 	context.AfterFunc(ctx, c.cache.Stop)
+	c.answerAt(challenge)
+	if s.held() != nil {
+		// It may have run out while the server was down.
+		go c.cache.RenewManagedCertificates(ctx) //nolint:errcheck // It logs its failures.
+		return nil
+	}
+	return c.config.ManageAsync(ctx, []string{c.Domain})
+}
+
+func (c *client) answerAt(challenge Challenge) {
 	// Told our own listener's port, certmagic finds it taken and opens none itself.
 	host, portText, _ := net.SplitHostPort(challenge.Address)
 	port, _ := strconv.Atoi(portText)
@@ -80,7 +100,6 @@ func (s *Source) Obtain(ctx context.Context, challenge Challenge) error {
 		ListenHost: host, AltHTTPPort: port, AltTLSALPNPort: port,
 		DisableHTTPChallenge: !challenge.HTTP, DisableTLSALPNChallenge: challenge.HTTP,
 	})}
-	return c.config.ManageAsync(ctx, []string{c.Domain})
 }
 
 // zapBridge puts certmagic's log into ours.

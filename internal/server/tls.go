@@ -11,12 +11,12 @@ import (
 	"github.com/muster-net/muster/internal/certificates"
 )
 
-func (s *Server) prepareTLS(context.Context) (err error) {
+func (s *Server) prepareTLS(ctx context.Context) (err error) {
 	switch set := s.settings; {
 	case set.TLSCert != "":
 		s.certificates, err = certificates.FromFiles(set.TLSCert, set.TLSKey, set.Domain, s.log)
 	case set.Domain != "":
-		s.certificates = certificates.FromACME(certificates.ACME{
+		s.certificates, err = certificates.FromACME(ctx, certificates.ACME{
 			Domain: set.Domain, Email: set.ACMEEmail, Directory: set.ACMEDirectory, Folder: filepath.Join(set.Data, "acme"),
 		}, s.log)
 	}
