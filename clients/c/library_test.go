@@ -5,10 +5,10 @@ package main
 import (
 	"bufio"
 	"io"
-	"net"
 	"strings"
 	"testing"
 
+	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/native"
 )
@@ -19,7 +19,7 @@ const sanitized = "-fsanitize=address"
 func TestTheLibrary(t *testing.T) {
 	t.Parallel()
 	server := musterrig.Start(t)
-	_, port, _ := net.SplitHostPort(musterrig.FreeAddress(t))
+	port := rig.FreePort(t)
 	checks := native.C(t, "testdata/checks.c", sanitized)
 	t.Run("the leak checker sees the library's memory", func(t *testing.T) {
 		if output, _ := checks.Command(server.URL, "leak", port).CombinedOutput(); !strings.Contains(string(output), "detected memory leaks") {

@@ -4,9 +4,9 @@
 package csharp_test
 
 import (
-	"net"
 	"testing"
 
+	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/native"
 )
@@ -19,7 +19,7 @@ const settings = `games:
 
 func check(t *testing.T, checks native.Program) {
 	server := musterrig.StartWith(t, musterrig.Options{Config: settings})
-	_, port, _ := net.SplitHostPort(musterrig.FreeAddress(t))
+	port := rig.FreePort(t)
 	for _, part := range []string{"Lobbies", "Hosting", "Misuse", "Friends", "Matches", "Servers", "UnitySample"} {
 		t.Run(part, func(t *testing.T) {
 			if output, err := checks.Command(server.URL, part, port).CombinedOutput(); err != nil {

@@ -39,7 +39,7 @@ func TestLoneRelaysServeDrainAndDie(t *testing.T) {
 	t.Parallel()
 	server := startCoordinator(t, "")
 	// Nothing listens at the first URL.
-	eu := startLoneRelay(t, "EU", secret, "http://"+musterrig.FreeAddress(t)+", "+server.URL+"/")
+	eu := startLoneRelay(t, "EU", secret, "http://"+rig.FreeAddress(t)+", "+server.URL+"/")
 	us := startLoneRelay(t, "us", secret, server.URL)
 	awaitHealthy(t, server, 3)
 	ada, bob, in := meet(t, server.URL, server.URL, wire.M{"eu": 10, "us": 50, "home": 200})
@@ -80,7 +80,7 @@ func TestARelayWithTheWrongSecretIsToldAndNotListed(t *testing.T) {
 func TestAStockCoturnServesUntilItDies(t *testing.T) {
 	t.Parallel()
 	const itsSecret = "coturns-own-secret"
-	folder, address := t.TempDir(), musterrig.FreeAddress(t)
+	folder, address := t.TempDir(), rig.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	coturn := exec.CommandContext(t.Context(), rig.Need(t, "turnserver"), "-n", "--listening-ip", "127.0.0.1", "--listening-port", port,
 		"--relay-ip", "127.0.0.1", "--allow-loopback-peers", "--realm", "test", "--use-auth-secret", "--static-auth-secret", itsSecret,

@@ -145,7 +145,7 @@ func (r *record) note(event muster.Event) {
 
 // serve starts a server on the LAN, behind a proxy that notes each saved world.
 func (r *record) serve(t *testing.T) string {
-	_, port, _ := net.SplitHostPort(musterrig.FreeAddress(t))
+	port := rig.FreePort(t)
 	server, err := url.Parse(musterrig.Start(t, "--relay-listen", net.JoinHostPort(browser.LANAddress, port)).URL)
 	must(t, err)
 	listener, err := net.Listen("tcp", browser.LANAddress+":0")

@@ -93,7 +93,7 @@ func account(name string) wire.M {
 
 func enter(t *testing.T, s *musterrig.Server, route, name string) *wire.Player {
 	var session protocol.Session
-	call(t, "POST", s.URL+"/v1/auth/"+route, "", account(name), &session)
+	session = wire.As[protocol.Session](t, call(t, "POST", s.URL+"/v1/auth/"+route, "", account(name)))
 	return wire.Connect(t, s.URL, session, wire.M{"build": "1"})
 }
 

@@ -2,32 +2,24 @@
 package storage
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/muster-net/muster/coordinator/protocol"
-	"github.com/muster-net/muster/coordinator/store/storetest"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/redisrig"
+	"github.com/muster-net/muster/internal/rig/wire"
 )
 
-func call(t *testing.T, method, url, token string, body, reply any) {
+func call(t *testing.T, method, url, token string, body any) []byte {
 	t.Helper()
-	encoded, _ := json.Marshal(body)
-	request, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(encoded))
-	storetest.Must(t, err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	storetest.Must(t, err)
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		t.Fatalf("%s answered %s", url, response.Status)
+	status, reply := wire.HTTP(t, method, url, token, body)
+	if status != http.StatusOK {
+		t.Fatalf("%s answered %d %s", url, status, reply)
 	}
-	storetest.Must(t, json.NewDecoder(response.Body).Decode(reply))
+	return reply
 }
 
 func TestAPlayerStaysSignedInFromEmbeddedToRedis(t *testing.T) {
@@ -40,8 +32,7 @@ func TestAPlayerStaysSignedInFromEmbeddedToRedis(t *testing.T) {
 		}
 	}
 	old, file := musterrig.Start(t), filepath.Join(t.TempDir(), "muster.backup")
-	var before, after protocol.Session
-	call(t, "POST", old.URL+"/v1/auth/guest", "", protocol.GuestSignIn{Game: "pong"}, &before)
+	before := wire.SignIn(t, old.URL, "pong", "Ada")
 	old.Restart()
 
 	secret := "MUSTER_SECRET=" + musterrig.Secret
@@ -53,8 +44,8 @@ func TestAPlayerStaysSignedInFromEmbeddedToRedis(t *testing.T) {
 	run(secret, 0, "tokens keep working", "restore", file, "--redis", url)
 
 	moved := musterrig.Start(t, "--redis", url)
-	call(t, "GET", moved.URL+"/v1/auth/account", before.Token, nil, new(any))
-	call(t, "POST", moved.URL+"/v1/auth/refresh", "", protocol.Refresh{RefreshToken: before.RefreshToken}, &after)
+	call(t, "GET", moved.URL+"/v1/auth/account", before.Token, nil)
+	after := wire.As[protocol.Session](t, call(t, "POST", moved.URL+"/v1/auth/refresh", "", protocol.Refresh{RefreshToken: before.RefreshToken}))
 	if after.Player.ID != before.Player.ID || moved.Metric("muster_store_up") != 1 {
 		t.Fatalf("%+v became %+v; muster_store_up is %v", before.Player, after.Player, moved.Metric("muster_store_up"))
 	}

@@ -39,7 +39,7 @@ func read(t *testing.T, path string) string {
 
 // watch starts a Prometheus with the shipped settings and rules, only faster.
 func watch(t *testing.T, server *musterrig.Server) (address string) {
-	dir, address := t.TempDir(), musterrig.FreeAddress(t)
+	dir, address := t.TempDir(), rig.FreeAddress(t)
 	settings := regexp.MustCompile(`(?s)alerting:.*?\n\n`).ReplaceAllString(read(t, "../prometheus/prometheus.yml"), "")
 	for name, text := range map[string]string{
 		"prometheus.yml": strings.ReplaceAll(settings, "10s", "1s"),

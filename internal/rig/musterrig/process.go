@@ -3,14 +3,10 @@
 package musterrig
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -45,9 +41,9 @@ func StartWith(t testing.TB, options Options) *Process {
 			t.Error("the server crashed")
 		}
 	})
-	// Another test process can take a port between our look and the server's bind.
+	// Another program can take a port between our look and the server's bind.
 	for range 3 {
-		args, env := p.arguments(options, func() string { return FreeAddress(t) })
+		args, env := p.arguments(options, func() string { return rig.FreeAddress(t) })
 		p.line, p.env = slices.Concat(options.Prefix, []string{binary, "serve"}, args), env
 		wrote, ready := p.launch()
 		if ready {
@@ -153,31 +149,4 @@ func (p *Process) Restart(args ...string) {
 	if _, ready := p.launch(); !ready {
 		p.t.Fatal("the server did not start again")
 	}
-}
-
-var handedOut sync.Map
-
-// FreeAddress returns an address on loopback that is free for TCP and UDP. Its port
-// is below those that the kernel hands out, so that no outgoing connection takes
-// it while a server restarts.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	for range 100 {
-		address := fmt.Sprintf("127.0.0.1:%d", 10000+rand.IntN(22000))
-		if _, taken := handedOut.LoadOrStore(address, true); taken {
-			continue
-		}
-		tcp, err := net.Listen("tcp", address)
-		if err != nil {
-			continue
-		}
-		udp, err := net.ListenPacket("udp", address)
-		_ = tcp.Close()
-		if err == nil {
-			_ = udp.Close()
-			return address
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
 }

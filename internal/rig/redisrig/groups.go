@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/muster-net/muster/internal/rig"
 )
 
 func (s *Server) port() string {
@@ -81,7 +83,7 @@ func StartCluster(t testing.TB, options Options) *Cluster {
 	const masters, slots = 3, 16384
 	c := &Cluster{}
 	for i := range masters {
-		bus := freePort(t)
+		bus := rig.FreePort(t)
 		s := Start(t, options.with("cluster-enabled yes", "cluster-port "+bus, "cluster-announce-ip 127.0.0.1"))
 		s.Do("cluster", "addslotsrange", i*slots/masters, (i+1)*slots/masters-1)
 		s.Do("cluster", "set-config-epoch", i+1)

@@ -8,8 +8,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -59,7 +57,7 @@ func start(t testing.TB, options Options, sentinel bool) *Server {
 	s := &Server{t: t, options: options, dir: t.TempDir(), sentinel: sentinel}
 	t.Cleanup(s.Kill)
 	for range 5 {
-		port := freePort(t)
+		port := rig.FreePort(t)
 		s.Addr = "127.0.0.1:" + port
 		s.configure(port)
 		if s.launch() {
@@ -68,20 +66,6 @@ func start(t testing.TB, options Options, sentinel bool) *Server {
 	}
 	t.Fatalf("redis-server did not start:\n%s", s.log())
 	return nil
-}
-
-// freePort stays below the range that the kernel hands out, so that no outgoing
-// connection takes the port while its server is down.
-func freePort(t testing.TB) string {
-	for range 100 {
-		port := strconv.Itoa(12000 + rand.IntN(18000))
-		if l, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			l.Close()
-			return port
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
 }
 
 func (s *Server) configure(port string) {
