@@ -1,12 +1,14 @@
 package coordinator_test
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/nodes"
@@ -33,6 +35,21 @@ func insist(t *testing.T, p *wire.Player, op string, request fields) {
 			t.Fatal(err)
 		}
 		return err == nil
+	})
+}
+
+func TestAnEndedConnectionGivesUpItsPlaceWithoutTheStore(t *testing.T) {
+	t.Parallel()
+	redis := redisrig.Start(t, redisrig.Options{})
+	n := nodes.OnRedis(t, redis.URL(), budgets(coordinator.Budgets{Connections: 1}))
+	ada := wire.Guest(t, n.URL, "Ada")
+	redis.Kill()
+	ada.Drop()
+	rig.Eventually(t, "a newcomer's token is looked at", func() bool {
+		bo := wire.Dial(t, n.URL)
+		defer bo.Drop()
+		_, err := bo.Call("hello", fields{"token": "none"})
+		return errors.Is(err, protocol.Unauthorized)
 	})
 }
 

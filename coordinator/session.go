@@ -142,5 +142,6 @@ func (c *call) leave() {
 	}
 	c.server.metrics.Disconnects.WithLabelValues(reason).Inc()
 	c.Socket.Close(socket.CloseNormal, "")
-	c.Disconnect(heard, code == protocol.CloseDraining)
+	// The store can be slow or away, and the socket's place is not held for it.
+	c.server.serving.Go(func() { c.Disconnect(heard, code == protocol.CloseDraining) })
 }
