@@ -15,6 +15,7 @@ import (
 	"github.com/muster-net/muster/clients/go/netcode"
 	"github.com/muster-net/muster/clients/go/netcode/lockstep"
 	"github.com/muster-net/muster/internal/rig/godotrig"
+	"github.com/muster-net/muster/internal/rig/toy"
 )
 
 // tally is testdata/tally.gd.
@@ -23,7 +24,6 @@ type tally struct {
 	sums  map[uint32]uint32
 }
 
-func (g *tally) mix(n uint32)  { g.world = (g.world ^ n) * 16777619 }
 func (g *tally) Input() []byte { return []byte{byte(g.world)} }
 func (g *tally) Save() []byte {
 	return append(binary.BigEndian.AppendUint32(nil, g.world), make([]byte, 300_000)...)
@@ -35,20 +35,7 @@ func (g *tally) Load(world []byte) error {
 }
 
 func (g *tally) Step(turn lockstep.Turn) uint32 {
-	g.mix(turn.Number)
-	for _, slot := range turn.Joined {
-		g.mix(slot + 1000)
-	}
-	for _, slot := range turn.Left {
-		g.mix(slot + 2000)
-	}
-	for _, input := range turn.Inputs {
-		g.mix(input.Slot)
-		for _, b := range input.Data {
-			g.mix(uint32(b))
-		}
-	}
-	g.mix(turn.Random.Uint32())
+	g.world = toy.Step(g.world, turn.Number, turn.Joined, turn.Left, turn.Inputs, turn.Random.Uint32())
 	g.sums[turn.Number] = g.world
 	return g.world
 }

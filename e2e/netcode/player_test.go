@@ -15,6 +15,7 @@ import (
 	"github.com/muster-net/muster/clients/go/netcode/lockstep"
 	"github.com/muster-net/muster/clients/go/netcode/objects"
 	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/rig/toy"
 )
 
 // tally is the game of netcode-vectors.json.
@@ -34,21 +35,7 @@ func (g *tally) Load(world []byte) error {
 }
 
 func (g *tally) Step(t lockstep.Turn) uint32 {
-	mix := func(n uint32) { g.world = (g.world ^ n) * 16777619 }
-	mix(t.Number)
-	for _, slot := range t.Joined {
-		mix(slot + 1000)
-	}
-	for _, slot := range t.Left {
-		mix(slot + 2000)
-	}
-	for _, input := range t.Inputs {
-		mix(input.Slot)
-		for _, b := range input.Data {
-			mix(uint32(b))
-		}
-	}
-	mix(t.Random.Uint32())
+	g.world = toy.Step(g.world, t.Number, t.Joined, t.Left, t.Inputs, t.Random.Uint32())
 	g.ran[t.Number] = g.world
 	return g.world
 }

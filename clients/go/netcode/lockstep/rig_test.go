@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/clients/go/netcode/internal/sim"
+	"github.com/muster-net/muster/internal/rig/toy"
 )
 
 // tally is the game of the vectors: its world is one number, which every part of
@@ -24,8 +25,6 @@ type tally struct {
 	work         func()
 }
 
-func (g *tally) mix(n uint32) { g.world = (g.world ^ n) * 16777619 }
-
 func (g *tally) Input() []byte {
 	g.asked++
 	return binary.BigEndian.AppendUint16(nil, g.asked)
@@ -35,20 +34,7 @@ func (g *tally) Step(t Turn) uint32 {
 	if g.work != nil {
 		g.work()
 	}
-	g.mix(t.Number)
-	for _, slot := range t.Joined {
-		g.mix(slot + 1000)
-	}
-	for _, slot := range t.Left {
-		g.mix(slot + 2000)
-	}
-	for _, input := range t.Inputs {
-		g.mix(input.Slot)
-		for _, b := range input.Data {
-			g.mix(uint32(b))
-		}
-	}
-	g.mix(t.Random.Uint32())
+	g.world = toy.Step(g.world, t.Number, t.Joined, t.Left, t.Inputs, t.Random.Uint32())
 	if g.clock != nil {
 		g.ran[t.Number], g.turns, g.ranAt = g.world, append(g.turns, t), append(g.ranAt, *g.clock)
 	}
