@@ -3,13 +3,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/prometheus/procfs"
@@ -30,19 +33,26 @@ func (b *bench) quote(title, pkg, times string) {
 	out := tool("go", "test", pkg, "-run", "^$", "-bench", ".", "-benchtime", times)
 	rows := strings.Join(tableLine.FindAllString(out, -1), "")
 	if rows == "" {
-		for _, line := range benchmarkLine.FindAllStringSubmatch(out, -1) {
-			var figures []string
-			for _, m := range metric.FindAllStringSubmatch(line[2], -1) {
-				figures = append(figures, m[2]+" "+m[1])
-			}
-			rows += fmt.Sprintf("| %s | %s |\n", strings.ReplaceAll(line[1], "_", " "), strings.Join(figures, "; "))
-		}
-		if rows == "" {
-			check(errors.New("it gave no figures; does it need root?\n" + out))
-		}
-		rows = "| | Muster |\n| --- | --- |\n" + rows
+		rows = tabulate(out)
+	}
+	if rows == "" {
+		check(errors.New("it gave no figures; does it need root?\n" + out))
 	}
 	b.notes = append(b.notes, fmt.Sprintf("### %s\n\n%s", title, rows))
+}
+
+// tabulate gives each benchmark a row, and each of their metrics a column.
+func tabulate(out string) (table string) {
+	for _, line := range benchmarkLine.FindAllStringSubmatch(out, -1) {
+		head, rule, row := "| |", "| --- |", "| "+strings.ReplaceAll(path.Base(line[1]), "_", " ")+" |"
+		for _, m := range metric.FindAllStringSubmatch(line[2], -1) {
+			head += " " + strings.ReplaceAll(m[2], "-", " ") + " |"
+			rule += " --- |"
+			row += " " + figure(must(strconv.ParseFloat(m[1], 64))) + " |"
+		}
+		table = cmp.Or(table, head+"\n"+rule+"\n") + row + "\n"
+	}
+	return table
 }
 
 // machine describes where and how the figures are taken.

@@ -28,3 +28,10 @@ func TestATargetIsJudgedByTheMedianRatioOfItsTrials(t *testing.T) {
 		t.Errorf("the plot says %q: %v", svg.Text, err)
 	}
 }
+
+func TestABenchmarksMetricsBecomeColumns(t *testing.T) {
+	got := tabulate("goos: linux\nBenchmarkResume/is_killed-2 \t 5\t 0.6810 median-s\t 0.7020 worst-s\nBenchmarkResume/leaves-2 \t 5\t 0.08055 median-s\t 1.000 worst-s\nPASS\n")
+	if want := "| | median s | worst s |\n| --- | --- | --- |\n| is killed | 0.681 | 0.702 |\n| leaves | 0.081 | 1 |\n"; got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
