@@ -48,11 +48,20 @@ func main() {
 		kong.BindFor(ctx),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(respell(os.Args[1:]))
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())
+}
+
+// respell accepts the other usual ways of asking for help and the version.
+func respell(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	case args[0] == "--version":
+		return []string{"version"}
+	}
+	return args
 }

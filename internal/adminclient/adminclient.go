@@ -15,10 +15,24 @@ import (
 	"github.com/muster-net/muster/internal/settings"
 )
 
-// Flags say where the server is. A command embeds them.
-type Flags struct {
+// Port is the flag that says where the admin port is.
+type Port struct {
 	Admin string `help:"The server's admin address or URL." default:"127.0.0.1:7781" env:"MUSTER_ADMIN,MUSTER_ADMIN_LISTEN"`
-	Data  string `help:"The server's data folder, for its admin token when MUSTER_ADMIN_TOKEN is not set." default:"./muster-data" placeholder:"DIR" env:"MUSTER_DATA"`
+}
+
+// URL is that of a path on the port.
+func (p Port) URL(path string) string {
+	base := strings.TrimRight(strings.TrimSpace(p.Admin), "/")
+	if !strings.Contains(base, "://") {
+		base = "http://" + base
+	}
+	return base + path
+}
+
+// Flags say where the server and its admin token are. A command embeds them.
+type Flags struct {
+	Port
+	Data string `help:"The server's data folder, for its admin token when MUSTER_ADMIN_TOKEN is not set." default:"./muster-data" placeholder:"DIR" env:"MUSTER_DATA"`
 }
 
 // Get returns the body of a route under /admin/v1/.
@@ -27,11 +41,7 @@ func (f Flags) Get(ctx context.Context, route string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := strings.TrimRight(strings.TrimSpace(f.Admin), "/")
-	if !strings.Contains(base, "://") {
-		base = "http://" + base
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/admin/v1/"+route, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.URL("/admin/v1/"+route), nil)
 	if err != nil {
 		return nil, fmt.Errorf("--admin should read like 127.0.0.1:7781: %w", err)
 	}

@@ -28,6 +28,8 @@ export const queues = {
   async show({ game }) {
     /** @type {{queues: {game: string, name: string, teams: number, team_size: number[], players_waiting: number, estimated_seconds?: number, longest: Waiter[]}[]}} */
     const { queues } = await get("queues", { game });
+    // Every game has queues, and the idle ones would push the rest off the screen.
+    queues.sort((a, b) => Math.sign(b.players_waiting) - Math.sign(a.players_waiting));
     return [
       heading("Queues"),
       queues.length === 0 && card("", note("No game has had a player yet.")),

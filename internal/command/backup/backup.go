@@ -23,6 +23,9 @@ type Command struct {
 
 // Run saves the backup, checking it as it arrives.
 func (c *Command) Run(ctx context.Context) error {
+	if info, err := os.Stat(c.File); err == nil && info.IsDir() && c.File != "-" {
+		return fmt.Errorf("%s is a folder; name the file to write, such as %s", c.File, filepath.Join(c.File, "muster.backup"))
+	}
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
 	body, err := c.Get(ctx, "backup")

@@ -23,54 +23,62 @@ type Command struct {
 	Route   string        `enum:",direct,relay,websocket" default:"" placeholder:"ROUTE" help:"Fail unless this route carries the data: direct, relay or websocket."`
 	Game    string        `default:"demo" help:"A game id that the server accepts."`
 	Build   string        `help:"A build that the game approves."`
-	Timeout time.Duration `default:"20s" help:"How long to try."`
+	Timeout time.Duration `default:"20s" help:"How long a link may take to carry data."`
 }
 
-// upgradeWait is how long a link has to become direct when no route is asked for.
-const upgradeWait = 3 * time.Second
+const (
+	// answerWait is how long the server has to seat a player.
+	answerWait = 30 * time.Second
+	// upgradeWait is how long a link has to become direct when no route is asked for.
+	upgradeWait = 3 * time.Second
+)
 
 // Run plays the demo.
 func (c *Command) Run(ctx context.Context) error {
-	url := c.Server
-	if url == "" {
-		data, err := os.MkdirTemp("", "muster-demo-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(data)
-		own, err := startServer(ctx, data)
-		if err != nil {
-			return err
-		}
-		defer own.Close()
-		url = own.URL
-		fmt.Println("Started a server at", url)
+	if c.Timeout <= 0 {
+		return errors.New("--timeout must be above zero, such as 20s")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("gave up after %s", c.Timeout))
-	defer cancel()
-	config := muster.Config{Server: url, Game: c.Game, Build: c.Build, Links: muster.LinkOptions{Route: muster.Route(c.Route), NoPortMapping: true}}
+	if c.Server != "" {
+		if err := c.play(ctx, c.Server); err != nil {
+			return fmt.Errorf("%w; `muster doctor` with the same --server, --game and --build looks for the cause", err)
+		}
+		return nil
+	}
+	data, err := os.MkdirTemp("", "muster-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(data)
+	own, err := startServer(ctx, data)
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	fmt.Println("Started a server at", own.URL)
+	return c.play(ctx, own.URL)
+}
 
-	host, err := muster.Connect(ctx, config, muster.Guest("Ada"))
+func (c *Command) play(ctx context.Context, url string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	config := muster.Config{Server: url, Game: c.Game, Build: c.Build, Links: muster.LinkOptions{Route: muster.Route(c.Route), NoPortMapping: true}}
+	host, err := seat(ctx, config, "Ada", "")
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	lobby, err := host.Create(ctx, muster.LobbyOptions{Capacity: 3, Visibility: protocol.Private})
-	if err != nil {
-		return err
-	}
-	fmt.Printf("Ada hosts a lobby with the code %q\n", lobby.Code())
-	go echo(ctx, host)
+	fmt.Printf("Ada hosts a lobby with the code %q\n", host.lobby.Code())
+	go echo(ctx, host.Client)
 
 	for _, name := range []string{"Grace", "Linus"} {
-		guest, err := muster.Connect(ctx, config, muster.Guest(name))
+		guest, err := seat(ctx, config, name, host.lobby.Code())
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		defer guest.Close()
-		link, err := visit(ctx, guest, lobby.Code(), config.Links.Route)
+		link, err := c.exchange(ctx, guest)
 		if err != nil {
-			return fmt.Errorf("%s: %w; `muster doctor --server %s` looks for the cause", name, err, url)
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		fmt.Printf("%s joined and exchanged data with Ada: route %s, round trip %s\n", name, link.Route, link.RTT.Round(10*time.Microsecond))
 	}
@@ -95,24 +103,50 @@ func echo(ctx context.Context, host *muster.Client) {
 	}
 }
 
-// visit joins, and exchanges messages until one has gone both ways on the route.
-// A forced route lets no other carry them.
-func visit(ctx context.Context, guest *muster.Client, code string, route muster.Route) (muster.Link, error) {
-	lobby, err := guest.Join(ctx, muster.Join{Code: code})
-	if err != nil {
-		return muster.Link{}, err
+type player struct {
+	*muster.Client
+	lobby *muster.Lobby
+}
+
+// seat signs a guest in, who joins the lobby with the code or, given none, makes one.
+func seat(ctx context.Context, config muster.Config, name, code string) (p player, err error) {
+	ctx, cancel := within(ctx, answerWait)
+	defer cancel()
+	if p.Client, err = muster.Connect(ctx, config, muster.Guest(name)); err != nil {
+		return p, err
 	}
+	if code == "" {
+		p.lobby, err = p.Create(ctx, muster.LobbyOptions{Capacity: 3, Visibility: protocol.Private})
+	} else {
+		p.lobby, err = p.Join(ctx, muster.Join{Code: code})
+	}
+	if err != nil {
+		p.Close()
+	}
+	return p, err
+}
+
+func within(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, wait, fmt.Errorf("gave up after %s", wait))
+}
+
+// exchange sends messages until one has gone both ways on the route. A forced route
+// lets no other carry them.
+func (c *Command) exchange(ctx context.Context, guest player) (muster.Link, error) {
+	ctx, cancel := within(ctx, c.Timeout)
+	defer cancel()
+	lobby, route := guest.lobby, muster.Route(c.Route)
 	for joined := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		sent := time.Now()
 		before, _ := lobby.Link(muster.Host)
-		if err := roundTrip(ctx, guest, lobby, sent.String()); err != nil {
+		if err := guest.roundTrip(ctx, sent.String()); err != nil {
 			if route != "" {
 				err = fmt.Errorf("the %s route carried no data: %w", route, err)
 			}
 			return muster.Link{}, err
 		}
 		link, _ := lobby.Link(muster.Host)
-		best := link.Route == muster.Direct || time.Since(joined) > upgradeWait
+		best := link.Route == muster.Direct || time.Since(joined) > min(upgradeWait, c.Timeout/2)
 		if link.Route == before.Route && (link.Route == route || route == "" && best) {
 			link.RTT = time.Since(sent)
 			return link, nil
@@ -120,12 +154,12 @@ func visit(ctx context.Context, guest *muster.Client, code string, route muster.
 	}
 }
 
-func roundTrip(ctx context.Context, guest *muster.Client, lobby *muster.Lobby, text string) error {
-	if err := lobby.Send(ctx, muster.Host, 0, muster.Reliable, []byte(text)); err != nil {
+func (p player) roundTrip(ctx context.Context, text string) error {
+	if err := p.lobby.Send(ctx, muster.Host, 0, muster.Reliable, []byte(text)); err != nil {
 		return err
 	}
 	for {
-		event, err := guest.Next(ctx)
+		event, err := p.Next(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,5 @@
 // Package health is `muster health`, the health check of an image that has no curl.
+// It imports only adminclient.
 package health
 
 import (
@@ -6,19 +7,19 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/muster-net/muster/internal/adminclient"
 )
 
 // Command asks a server's admin port whether it is ready.
-type Command struct {
-	AdminListen string `env:"MUSTER_ADMIN_LISTEN" default:"127.0.0.1:7781" placeholder:"HOST:PORT" help:"The server's admin address (${default})."`
-}
+type Command struct{ adminclient.Port }
 
 // Run fails unless /readyz says yes.
 func (c *Command) Run() error {
 	client := http.Client{Timeout: 4 * time.Second, Transport: &http.Transport{}}
-	response, err := client.Get("http://" + c.AdminListen + "/readyz")
+	response, err := client.Get(c.URL("/readyz"))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; check that the server is running and that --admin names its admin port", err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

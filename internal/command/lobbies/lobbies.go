@@ -1,5 +1,5 @@
 // Package lobbies is `muster lobbies`, which lists a running server's open
-// lobbies through its admin port.
+// lobbies through its admin port. It imports admin only for the reply's types.
 package lobbies
 
 import (

@@ -1,5 +1,6 @@
 // Package restore is `muster restore`, which loads a backup into the embedded
-// store or Redis while no server is using it.
+// store or Redis while no server is using it. It imports the stores and the
+// settings, and not the server.
 package restore
 
 import (

@@ -42,12 +42,13 @@ func TestABackupOfARunningServerLoadsIntoEitherStore(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "muster.backup")
 	take := func(token string) error {
 		t.Setenv("MUSTER_ADMIN_TOKEN", token)
-		return (&save.Command{File: file, Flags: adminclient.Flags{Admin: server.Listener.Addr().String(), Data: t.TempDir()}}).Run(t.Context())
+		return (&save.Command{File: file, Flags: adminclient.Flags{Port: adminclient.Port{Admin: server.URL}, Data: t.TempDir()}}).Run(t.Context())
 	}
 	storetest.Must(t, take("right"))
 	says(t, take(""), "MUSTER_ADMIN_TOKEN")
 	says(t, take("wrong"), "refused the admin token")
 	says(t, take("cut-short"), "no backup was saved")
+	says(t, (&save.Command{File: filepath.Dir(file)}).Run(t.Context()), "is a folder")
 	if left, _ := os.ReadDir(filepath.Dir(file)); len(left) != 1 {
 		t.Fatalf("failed backups left %v", left)
 	}

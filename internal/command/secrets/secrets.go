@@ -1,5 +1,5 @@
 // Package secrets is `muster secrets`, which does for an image that has no shell
-// what openssl and cat would do.
+// what openssl and cat would do. It imports only the settings.
 package secrets
 
 import (
@@ -13,7 +13,7 @@ import (
 type Command struct {
 	Generate generate `cmd:"" help:"Put a new secret in each file that does not exist yet."`
 	Admin    admin    `cmd:"" help:"Print the admin token."`
-	Relay    relay    `cmd:"" help:"Print the MUSTER_RELAY_SECRET that a lone relay or coturn needs."`
+	Relay    relay    `cmd:"" help:"Print the MUSTER_RELAY_SECRET that a relay running alone needs."`
 }
 
 type generate struct {

@@ -40,6 +40,9 @@ func greet(w io.Writer, s *settings.Settings, running *server.Server) {
 		if len(s.Games) > 0 {
 			// The sample game is not likely to be among them.
 			next, flags = "run", flags+" --game "+s.Games[0].ID
+			if builds := s.Games[0].Builds; len(builds) > 0 {
+				flags += fmt.Sprintf(" --build %q", builds[0])
+			}
 		}
 		fmt.Fprintf(&out, "Next, %s:\n  muster demo %s\n  muster doctor %[2]s\n", next, flags)
 	}

@@ -1,5 +1,6 @@
 // Package serve is `muster serve`: it reads the settings, runs a server until it is
-// told to stop, and says where that listens.
+// told to stop, and says where that listens. It imports the settings and the server,
+// which does all the wiring.
 package serve
 
 import (

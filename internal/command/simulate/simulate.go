@@ -1,5 +1,6 @@
 // Package simulate is `muster simulate`: it plays a made-up population through a
-// queue's real rules on a made-up clock, and plots waiting against quality.
+// queue's real rules on a made-up clock, and plots waiting against quality. It
+// imports the rules and the settings, and not the server.
 package simulate
 
 import (

@@ -1,4 +1,5 @@
-// Package version is `muster version`.
+// Package version is `muster version`, which names the build and its protocol. It
+// imports only the packages that know those.
 package version
 
 import (
