@@ -46,7 +46,7 @@ const (
 	migrationHeader = 5
 )
 
-// migration is a member's side of docs/hosting.md; takeover.go has the owner's.
+// migration is a member's side of docs/hosting-protocol.md; takeover.go has the owner's.
 // Its methods run under Client.mu, except where they say otherwise.
 type migration struct {
 	lobby      *Lobby

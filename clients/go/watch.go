@@ -8,7 +8,7 @@ import (
 	"github.com/muster-net/muster/coordinator/protocol"
 )
 
-// When a member takes its host for unreachable. docs/hosting.md has the reasons.
+// When a member takes its host for unreachable. docs/hosting-protocol.md has the reasons.
 const (
 	awaySilence    = 600 * time.Millisecond
 	heardSilence   = 1600 * time.Millisecond

@@ -1,5 +1,6 @@
 // Package manual holds the docs to the tree: their code is in a file that other
-// tests compile or run, their settings are read, and their links lead somewhere.
+// tests compile or run, their settings are read, their flags and metrics exist, and
+// their links lead somewhere.
 package manual
 
 import (
@@ -109,6 +110,43 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 		if path.Dir(page) == "docs" && !strings.Contains(pages["README.md"], "("+page+")") {
 			t.Errorf("the README does not list %s", page)
+		}
+	}
+}
+
+var (
+	musterCommand = regexp.MustCompile("\\bmuster ([a-z]+) ([^`\n#|]*)")
+	flagName      = regexp.MustCompile(`--[a-z][a-z-]*`)
+	metricName    = regexp.MustCompile("`(muster_\\w+)(?:\\{([\\w,]+)\\})?`")
+)
+
+// e2e/promises holds its lists to the product.
+func TestFlagsAndMetricsExist(t *testing.T) {
+	lists := read(t, ".txt")
+	has := func(list, name string) bool {
+		return regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + `($| )`).MatchString(lists["e2e/promises/testdata/"+list])
+	}
+	header := read(t, ".h")["clients/c/muster.h"]
+	for page, text := range read(t, ".md") {
+		for _, command := range musterCommand.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", ""), -1) {
+			if command[1] == "secrets" { // The list has no flags of subcommands.
+				continue
+			}
+			for _, flag := range flagName.FindAllString(command[2], -1) {
+				if !has("flags.txt", "muster "+command[1]+" "+flag) {
+					t.Errorf("%s: muster %s has no flag %s", page, command[1], flag)
+				}
+			}
+		}
+		for _, metric := range metricName.FindAllStringSubmatch(text, -1) {
+			if !has("metrics.txt", metric[1]) && !strings.Contains(header, metric[1]) {
+				t.Errorf("%s: %s is neither a metric nor in the C header", page, metric[1])
+			}
+			for label := range strings.SplitSeq(metric[2], ",") {
+				if label != "" && !has("metrics.txt", metric[1]+"{"+label+"}") {
+					t.Errorf("%s: %s has no label %s", page, metric[1], label)
+				}
+			}
 		}
 	}
 }

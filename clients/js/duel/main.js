@@ -1,4 +1,4 @@
-// A space duel for two to eight players: docs/browser.md says what is where.
+// A space duel for two to eight players: docs/sample.md says what is where.
 
 import { Client } from "/sdk/muster.js";
 import { wireAccount } from "./account.js";

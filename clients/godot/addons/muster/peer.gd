@@ -18,7 +18,7 @@ const Frame := preload("link/frame.gd")
 const Links := preload("link/links.gd")
 const Replication := preload("hosting/replication.gd")
 
-# What goes between peers; docs/godot.md has the format.
+# What goes between peers; docs/links.md has the format.
 enum { _DATA, _OPEN, _JOIN, _WELCOME }
 # What else waits in the queue, in order with the packets.
 enum { _CONNECT = 16, _DISCONNECT, _END }

@@ -33,7 +33,7 @@ const SAVE_EVERY = 1000, WAIT_FOR_REPORTS = 2000, LAST_SAVE_WITHIN = 2000;
  * @property {boolean} overdue
  */
 
-/** Carries a game from one host to the next: docs/hosting.md, "Messages". */
+/** Carries a game from one host to the next: docs/hosting-protocol.md, "Messages". */
 export class Migration {
   playing = false;
   #client;

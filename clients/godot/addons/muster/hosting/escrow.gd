@@ -1,5 +1,5 @@
 extends RefCounted
-## Keeps one blob on the coordinator up to date. This folder is docs/hosting.md in
+## Keeps one blob on the coordinator up to date. This folder is docs/hosting-protocol.md in
 ## GDScript.
 
 signal failed(why: MusterReply)
