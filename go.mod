@@ -2,6 +2,8 @@ module github.com/muster-net/muster
 
 go 1.26.2
 
+toolchain go1.26.12
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/alecthomas/kong v1.17.0
