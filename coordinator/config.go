@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/muster-net/muster/coordinator/auth"
+	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/coordinator/webhook"
 )
@@ -40,8 +41,9 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// Origins, unless empty, are the only web origins that may call, beside the
 	// server's own.
-	Origins  []string
-	Relays   RelayConfig
+	Origins []string
+	// Relays is nil for a server that has none, whose players get no ICE servers.
+	Relays   *regions.Directory
 	Webhooks []webhook.Config
 }
 

@@ -147,7 +147,7 @@ func (s *social) named(c *call, req protocol.NamePlayer) (p protocol.Player, exi
 	switch {
 	case (id == "") == (req.Username == ""):
 		return p, false, protocol.Errorf(protocol.BadRequest, "give one of player_id and username")
-	case len(id) > maxID:
+	case len(id) > hub.MaxID:
 		return p, false, errNoSuchPlayer
 	case id == "":
 		p, err = s.cfg.Auth.PlayerByUsername(s.hub.Context(), c.Game, req.Username)

@@ -32,16 +32,12 @@ func (s *Server) serveHTTP() {
 		}
 		s.cfg.Auth.ServeHTTP(w, r)
 	})
-	s.mux.HandleFunc("/v1/", noRoute)
+	s.mux.HandleFunc("/v1/", api.NoRoute)
 	if s.cfg.Site != nil {
 		s.mux.Handle("/", s.cfg.Site)
 	} else {
-		s.mux.HandleFunc("/", noRoute)
+		s.mux.HandleFunc("/", api.NoRoute)
 	}
-}
-
-func noRoute(w http.ResponseWriter, r *http.Request) {
-	api.WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.20s %.100q; check the method and the path", r.Method, r.URL.Path))
 }
 
 // ServeHTTP answers the players' routes.

@@ -11,13 +11,6 @@ import (
 	"github.com/muster-net/muster/lobby"
 )
 
-// RelayConfig is the relays that players are sent to.
-type RelayConfig struct {
-	// Directory is nil for a server with no relays, whose players are given no
-	// ICE servers.
-	Directory *regions.Directory
-}
-
 const (
 	maxRegions = 64
 	maxPingMS  = 10_000
@@ -30,8 +23,7 @@ type relays struct {
 }
 
 func (s *Server) serveRelays() {
-	r := &relays{s.cfg.Relays.Directory, s.hub}
-	s.relays = r
+	r := &relays{s.cfg.Relays, s.hub}
 	handle(s, "ice.servers", r.iceServers).allowance = signals
 	handle(s, "regions.list", func(*call, struct{}) (any, error) {
 		if r.Directory == nil {

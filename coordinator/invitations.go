@@ -23,8 +23,8 @@ const (
 // invitations is one player's tokens, oldest first. Keeping them by player, not
 // by lobby, is what bounds them.
 type invitations struct {
-	Format formatOne    `json:"format"`
-	Open   []invitation `json:"open"`
+	Format store.FormatOne `json:"format"`
+	Open   []invitation    `json:"open"`
 }
 
 type invitation struct {
@@ -60,7 +60,7 @@ func createInvitation(c *call, req protocol.CreateInvitation) (any, error) {
 // findInvitation returns a token's maker, their tokens, and its place among them or -1.
 func findInvitation(tx *hub.Tx, typed string) (maker string, all *invitations, at int) {
 	token := strings.ToLower(strings.TrimSpace(typed))
-	if len(token) <= invitationSecret || len(token) > maxID {
+	if len(token) <= invitationSecret || len(token) > hub.MaxID {
 		return "", nil, -1
 	}
 	maker = token[:len(token)-invitationSecret]

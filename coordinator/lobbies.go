@@ -45,12 +45,8 @@ func (s *Server) serveLobbies() {
 	handle(s, "lobby.invite", s.invite)
 }
 
-// maxID is longer than any id that the server makes, and keeps what a player
-// sends in place of one out of the store's keys.
-const maxID = 128
-
 func checkLobbyID(id string) error {
-	if len(id) > maxID {
+	if len(id) > hub.MaxID {
 		return hub.Refusal(lobby.ErrNotFound)
 	}
 	return required("lobby_id", id)
@@ -155,7 +151,7 @@ func (s *Server) updateLobby(c *call, req protocol.UpdateLobby) (any, error) {
 func (s *Server) invite(c *call, req protocol.AboutPlayer) (any, error) {
 	return c.inLobby(req.LobbyID, func(tx *hub.Tx, me *hub.Player) (any, error) {
 		// A blocked player is not told that they are blocked.
-		if tx.Lobby(req.LobbyID).Member(me.ID) != nil && len(req.PlayerID) <= maxID && s.social.blocked(tx, me.ID, req.PlayerID) {
+		if tx.Lobby(req.LobbyID).Member(me.ID) != nil && len(req.PlayerID) <= hub.MaxID && s.social.blocked(tx, me.ID, req.PlayerID) {
 			return nil, nil
 		}
 		state, err := tx.Apply(req.LobbyID, lobby.Invite{By: me.ID, Player: req.PlayerID})

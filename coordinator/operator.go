@@ -11,7 +11,7 @@ import (
 
 func (s *Server) serveOperator() {
 	cfg := admin.Config{
-		Hub: s.hub, Store: s.cfg.Store, Auth: s.cfg.Auth, Matchmaker: s.matchmaker, Relays: s.cfg.Relays.Directory,
+		Hub: s.hub, Store: s.cfg.Store, Auth: s.cfg.Auth, Matchmaker: s.matchmaker, Relays: s.cfg.Relays,
 		Log: s.log, Metrics: s.cfg.Metrics,
 		SetDraining: s.setDraining, Friends: s.social.friendsOf, Servers: s.servers.all, RemoveServer: s.servers.remove,
 		CreateLobby: func(tx *hub.Tx, req protocol.CreateLobby, typed string) (*lobby.State, error) {

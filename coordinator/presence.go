@@ -27,7 +27,7 @@ const (
 
 // presence is what an online player's friends were last told.
 type presence struct {
-	Format formatOne `json:"format"`
+	Format store.FormatOne `json:"format"`
 	protocol.Presence
 	Name string `json:"name"`
 }

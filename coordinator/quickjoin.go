@@ -3,6 +3,7 @@ package coordinator
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
 		for _, id := range candidates {
 			if state := tx.Lobby(id); fits(state) && state.Joinable && state.WhyLeft(me.ID) != lobby.Kicked && len(s.social.deafTo(tx, me.ID, state)) == 0 {
 				state, err := tx.Apply(id, lobby.Join{Entrant: entrant(me, req.MemberData), Build: me.Build})
-				if err == nil || isBadInput(err) {
+				if err == nil || errors.Is(err, protocol.BadRequest) || errors.Is(err, protocol.TooLarge) {
 					return joined(state, err)
 				}
 			}
@@ -74,11 +75,6 @@ func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
 		}
 		return joined(state, err)
 	})
-}
-
-func isBadInput(err error) bool {
-	refusal, _ := err.(*protocol.Error) //nolint:errorlint // Apply does not wrap
-	return refusal != nil && (refusal.Code == protocol.BadRequest || refusal.Code == protocol.TooLarge)
 }
 
 // fitted gives a new lobby the data that the "=" filters ask for, unless create

@@ -123,7 +123,7 @@ func (s *Server) findLobby(c *call, req protocol.JoinLobby) (string, lobby.Acces
 		id, err := s.social.redeemInvitation(c, strings.TrimSpace(req.Invitation))
 		return id, lobby.ByInvitation, err
 	}
-	if code := hub.CleanCode(req.Code); len(code) <= maxID {
+	if code := hub.CleanCode(req.Code); len(code) <= hub.MaxID {
 		records, _, err := s.cfg.Store.Get(s.hub.Context(), c.Game, hub.CodeKey(code))
 		if err != nil {
 			return "", 0, err

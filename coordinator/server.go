@@ -17,6 +17,7 @@ import (
 	"github.com/muster-net/muster/coordinator/internal/queues"
 	"github.com/muster-net/muster/coordinator/internal/socket"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/coordinator/webhook"
 	"github.com/muster-net/muster/metrics"
 )
@@ -36,7 +37,6 @@ type Server struct {
 	// revocations counts those heard of, so that a hello can tell if one crossed it.
 	revocations atomic.Uint64
 
-	relays     *relays
 	social     *social
 	matchmaker *queues.Matchmaker
 	servers    *servers
@@ -82,6 +82,8 @@ func New(ctx context.Context, cfg Config) (*Server, error) {
 	s.serveLinks()
 	s.serveRelays()
 	s.serveSocial()
+	s.serveServers()
+	s.serveTickets()
 	s.serveMatches()
 	s.serveOperator()
 
@@ -129,4 +131,22 @@ func (s *Server) Close() {
 	s.hub.Close()
 	s.serving.Wait()
 	s.webhooks.Close()
+}
+
+// warn logs a failure of work in the background, unless an outage or a shutdown explains it.
+func (s *Server) warn(message string, err error) {
+	if err != nil && s.hub.Context().Err() == nil && !errors.Is(err, store.ErrUnavailable) && !errors.Is(err, protocol.Unavailable) {
+		s.log.Warn(message, "error", err)
+	}
+}
+
+// everyGame runs work for each game that has records.
+func (s *Server) everyGame(work func(game string) error) error {
+	games, err := s.cfg.Store.Games(s.hub.Context())
+	for _, game := range games {
+		if game != store.Server {
+			err = errors.Join(err, work(game))
+		}
+	}
+	return err
 }

@@ -29,13 +29,13 @@ type servers struct {
 
 // gameServer is a listed server's record, which lasts until its next keep-alive is overdue.
 type gameServer struct {
-	Format   formatOne      `json:"format"`
-	ID       string         `json:"id"`
-	Name     string         `json:"name"`
-	Address  netip.AddrPort `json:"address"`
-	Build    string         `json:"build,omitempty"`
-	Official bool           `json:"official,omitempty"`
-	Owner    string         `json:"owner"`
+	Format   store.FormatOne `json:"format"`
+	ID       string          `json:"id"`
+	Name     string          `json:"name"`
+	Address  netip.AddrPort  `json:"address"`
+	Build    string          `json:"build,omitempty"`
+	Official bool            `json:"official,omitempty"`
+	Owner    string          `json:"owner"`
 	// Proved is when the challenge that it answered was sent. The later proof holds an address.
 	Proved   int64          `json:"proved"`
 	Capacity int            `json:"capacity"`
@@ -81,7 +81,7 @@ func loadServer(tx *hub.Tx, id string) (*gameServer, error) {
 	if err := required("server_id", id); err != nil {
 		return nil, err
 	}
-	g := hub.Load[gameServer](tx, serverKey(id[:min(len(id), maxID)]))
+	g := hub.Load[gameServer](tx, serverKey(id[:min(len(id), hub.MaxID)]))
 	if g == nil || !tx.Now.Before(g.Expires) {
 		return nil, errNoSuchServer
 	}

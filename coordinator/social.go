@@ -1,15 +1,11 @@
 package coordinator
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/muster-net/muster/coordinator/internal/api"
 	"github.com/muster-net/muster/coordinator/internal/hub"
-	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/lobby"
 	"github.com/muster-net/muster/metrics"
@@ -32,20 +28,6 @@ func (s *Server) serveSocial() {
 	s.social.serveFriends()
 	s.social.servePresence()
 	s.social.serveInvitations()
-	s.serveServers()
-	s.serveTickets()
-}
-
-// formatOne is the version in a stored record. A later one is refused, not misread.
-type formatOne struct{}
-
-func (formatOne) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
-
-func (*formatOne) UnmarshalJSON(text []byte) error {
-	if string(text) != "1" {
-		return fmt.Errorf("its format is %.20s; run the newer Muster that wrote it", text)
-	}
-	return nil
 }
 
 // loadOrZero reads a record into a T of the caller's own, which is empty if it is absent.
@@ -58,10 +40,10 @@ func loadOrZero[T any](tx *hub.Tx, key store.Key) *T {
 
 // circle is a player's friends and requests, as ids from the oldest.
 type circle struct {
-	Format   formatOne `json:"format"`
-	Friends  []string  `json:"friends,omitempty"`
-	Incoming []string  `json:"incoming,omitempty"`
-	Outgoing []string  `json:"outgoing,omitempty"`
+	Format   store.FormatOne `json:"format"`
+	Friends  []string        `json:"friends,omitempty"`
+	Incoming []string        `json:"incoming,omitempty"`
+	Outgoing []string        `json:"outgoing,omitempty"`
 	// Missing is when the player was first found to have no account.
 	Missing time.Time `json:"missing,omitzero"`
 }
@@ -69,8 +51,8 @@ type circle struct {
 // blocks is a record of its own, which most players lack, because every line of
 // chat reads each member's.
 type blocks struct {
-	Format  formatOne `json:"format"`
-	Players []string  `json:"players"`
+	Format  store.FormatOne `json:"format"`
+	Players []string        `json:"players"`
 }
 
 func circleKey(player string) store.Key { return store.Key{Kind: "circle", ID: player} }
@@ -119,40 +101,6 @@ func (s *social) deafTo(tx *hub.Tx, player string, state *lobby.State) (deaf []s
 		}
 	}
 	return deaf
-}
-
-// ration allows something most times a minute, on all nodes together. counter
-// says what it is counted by, and what names it in the refusal.
-func (s *Server) ration(what, counter string, most int64) error {
-	if s.cfg.RateLimitsOff {
-		return nil
-	}
-	used, left, err := s.cfg.Store.Count(s.hub.Context(), counter, 1, time.Minute)
-	if err == nil && used > most {
-		return api.RateLimited(what, left)
-	}
-	return err
-}
-
-// counter names the player's count of something, for ration.
-func (c *call) counter(kind string) string { return kind + "/" + c.Game + "/" + c.Player.ID }
-
-// warn logs a failure of work in the background, unless an outage or a shutdown explains it.
-func (s *Server) warn(message string, err error) {
-	if err != nil && s.hub.Context().Err() == nil && !errors.Is(err, store.ErrUnavailable) && !errors.Is(err, protocol.Unavailable) {
-		s.log.Warn(message, "error", err)
-	}
-}
-
-// everyGame runs work for each game that has records.
-func (s *Server) everyGame(work func(game string) error) error {
-	games, err := s.cfg.Store.Games(s.hub.Context())
-	for _, game := range games {
-		if game != store.Server {
-			err = errors.Join(err, work(game))
-		}
-	}
-	return err
 }
 
 func except(ids []string, id string) []string {

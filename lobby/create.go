@@ -46,7 +46,7 @@ func (cmd Create) apply(c *change) (err error) {
 	if c.Kind == Party && cmd.Visibility == "" {
 		c.Visibility = Private
 	}
-	if err := firstError(c.patchData(cmd.Data, cmd.PrivateData), c.checkSettings()); err != nil {
+	if err := cmp.Or(c.patchData(cmd.Data, cmd.PrivateData), c.checkSettings()); err != nil {
 		return err
 	}
 	for _, founder := range cmd.Founders {

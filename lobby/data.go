@@ -2,6 +2,7 @@ package lobby
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 )
@@ -19,7 +20,7 @@ func (d *Data) UnmarshalJSON(text []byte) error {
 // Within returns d with a patch applied, if that takes at most limit bytes.
 func (d Data) Within(limit int, patch Data) (Data, error) {
 	next, err := d.patched("data", patch)
-	return next, firstError(err, checkRoom("data", limit, next))
+	return next, cmp.Or(err, checkRoom("data", limit, next))
 }
 
 // patched returns d with a patch applied. field names the patch in an error.

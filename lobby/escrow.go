@@ -6,8 +6,8 @@ import "maps"
 // wavers does not change the lobby at every save.
 const escrowBlock = 4 << 10
 
-// HostEscrow is the name of the blob that belongs to whoever owns the lobby.
-const HostEscrow = "host"
+// hostEscrow is the name of the blob that belongs to whoever owns the lobby.
+const hostEscrow = "host"
 
 // EscrowName returns the name of the host's blob or of the player's own, if the
 // player may use it.
@@ -22,7 +22,7 @@ func (s *State) EscrowName(player string, host bool) (string, error) {
 	case player != s.Owner:
 		return "", refuse("not_owner", "only the lobby's owner may use the host's escrow")
 	}
-	return HostEscrow, nil
+	return hostEscrow, nil
 }
 
 // EscrowBytes is the room that the lobby's blobs take.

@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -20,7 +21,7 @@ type Reserve struct {
 }
 
 func (cmd Reserve) apply(c *change) error {
-	if err := firstError(c.ownedBy(cmd.By), checkSpan("seconds", cmd.Span, maxWait)); err != nil {
+	if err := cmp.Or(c.ownedBy(cmd.By), checkSpan("seconds", cmd.Span, maxWait)); err != nil {
 		return err
 	}
 	if len(cmd.Players) == 0 {
@@ -70,7 +71,7 @@ type Invite struct{ By, Player string }
 
 func (cmd Invite) apply(c *change) error {
 	_, err := c.member(cmd.By)
-	if err = firstError(err, checkPlayers("player_id", cmd.Player)); err != nil {
+	if err = cmp.Or(err, checkPlayers("player_id", cmd.Player)); err != nil {
 		return err
 	}
 	if slices.Contains(c.Banned, cmd.Player) {

@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -128,7 +129,7 @@ func (s *State) checkTerm(term int64) error {
 type Transfer struct{ By, Player string }
 
 func (cmd Transfer) apply(c *change) error {
-	if err := firstError(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player)); err != nil {
+	if err := cmp.Or(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player)); err != nil {
 		return err
 	}
 	heir := c.Member(cmd.Player)
@@ -155,7 +156,7 @@ type ReportHost struct {
 
 func (cmd ReportHost) apply(c *change) error {
 	m, err := c.member(cmd.Player)
-	if err = firstError(err, c.checkTerm(cmd.Term)); err != nil {
+	if err = cmp.Or(err, c.checkTerm(cmd.Term)); err != nil {
 		return err
 	}
 	c.idle = m.ID == c.Owner || !m.Here() || m.HearsHost != nil && *m.HearsHost == cmd.Reachable
@@ -173,7 +174,7 @@ type HostAlive struct {
 
 func (cmd HostAlive) apply(c *change) error {
 	_, err := c.member(cmd.Player)
-	err = firstError(err, c.checkTerm(cmd.Term), c.ownedBy(cmd.Player), checkSpan("busy_seconds", cmd.Busy, maxBusy))
+	err = cmp.Or(err, c.checkTerm(cmd.Term), c.ownedBy(cmd.Player), checkSpan("busy_seconds", cmd.Busy, maxBusy))
 	if err != nil {
 		return err
 	}

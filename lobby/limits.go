@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,7 @@ func (c *change) checkSettings() error {
 	if taken := c.Capacity - c.OpenSeats(); c.Capacity < taken {
 		return refuse("bad_request", "capacity must be at least %d, the seats that are taken or reserved", taken)
 	}
-	return firstError(
+	return cmp.Or(
 		checkOneOf("kind", c.Kind, Game, Party),
 		checkOneOf("visibility", c.Visibility, Public, Friends, Private, Invisible),
 		checkOneOf("topology", c.Topology, Star, Mesh),
@@ -65,13 +66,4 @@ func (c *change) checkSettings() error {
 		checkPlayers("heirs", c.Heirs...),
 		checkRoom("the lobby's data", maxData, c.Data, c.PrivateData),
 	)
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"slices"
 	"time"
@@ -67,7 +68,7 @@ func (c *change) seat(e Entrant) error {
 		return refuse("lobby_full", "all %d seats of this lobby are taken or reserved", c.Capacity)
 	}
 	data, err := Data(nil).patched("member_data", e.Data)
-	if err = firstError(err, checkRoom("member_data", maxMemberData, data)); err != nil {
+	if err = cmp.Or(err, checkRoom("member_data", maxMemberData, data)); err != nil {
 		return err
 	}
 	m := &Member{Player: e.Player, Slot: c.NextSlot, Team: e.Team, Data: data, ChatFrom: c.ChatSeq, ChatSeen: c.ChatSeq}
@@ -118,7 +119,7 @@ type Kick struct {
 }
 
 func (cmd Kick) apply(c *change) error {
-	if err := firstError(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player)); err != nil {
+	if err := cmp.Or(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player)); err != nil {
 		return err
 	}
 	m, reason := c.Member(cmd.Player), Kicked
@@ -147,5 +148,5 @@ type Unban struct{ By, Player string }
 
 func (cmd Unban) apply(c *change) error {
 	c.Banned = without(c.Banned, func(banned string) bool { return banned == cmd.Player })
-	return firstError(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player))
+	return cmp.Or(c.ownedBy(cmd.By), checkPlayers("player_id", cmd.Player))
 }

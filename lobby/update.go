@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"maps"
 	"time"
 )
@@ -49,7 +50,7 @@ func (cmd Update) apply(c *change) error {
 	if cmd.Server != nil {
 		c.Server = cmd.Server
 	}
-	if err := firstError(c.patchData(cmd.Data, cmd.PrivateData), c.checkSettings()); err != nil {
+	if err := cmp.Or(c.patchData(cmd.Data, cmd.PrivateData), c.checkSettings()); err != nil {
 		return err
 	}
 	c.emit(Event{Kind: Updated, To: c.Members, Changes: &cmd.Changes})
@@ -83,7 +84,7 @@ func (cmd UpdateMember) apply(c *change) error {
 		return err
 	}
 	data, err := m.Data.patched("data", cmd.Data)
-	if err = firstError(err, checkRoom("your member data", maxMemberData, data)); err != nil {
+	if err = cmp.Or(err, checkRoom("your member data", maxMemberData, data)); err != nil {
 		return err
 	}
 	m = c.edit(m, func(m *Member) {

@@ -29,11 +29,7 @@ import (
 	"github.com/muster-net/muster/metrics"
 )
 
-const (
-	defaultLimit, maxLimit = 100, 1000
-	// maxID is longer than any id that the server makes.
-	maxID = 128
-)
+const defaultLimit, maxLimit = 100, 1000
 
 // Config is the parts of a node that an operator reaches.
 type Config struct {
@@ -67,9 +63,7 @@ type service struct {
 // hub's hooks, so it comes before the hub starts.
 func New(cfg Config) http.Handler {
 	s := &service{Config: cfg, mux: http.NewServeMux(), actions: metrics.NewAdminActions(cfg.Metrics)}
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		api.WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.20s %.100q; check the method and the path", r.Method, r.URL.Path))
-	})
+	s.mux.HandleFunc("/", api.NoRoute)
 	s.history.start(cfg.Hub)
 	s.serveLobbies()
 	s.servePlayers()
@@ -107,7 +101,7 @@ func (c *call) query(name string) string { return strings.TrimSpace(c.URL.Query(
 // id is the {id} of the route. Those that the server makes are in lower case.
 func (c *call) id() string {
 	id := strings.TrimSpace(c.PathValue("id"))
-	return strings.ToLower(id[:min(len(id), maxID)])
+	return strings.ToLower(id[:min(len(id), hub.MaxID)])
 }
 
 // read decodes the body, which may be left out when no field is needed.

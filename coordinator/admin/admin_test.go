@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster-net/muster/coordinator/admin"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/wire"
@@ -41,9 +41,9 @@ func TestAnOperatorFindsInspectsAndClosesALobby(t *testing.T) {
 		ada.Must("lobby.chat", fields{"lobby_id": l.ID, "text": "between us"})
 		wire.Connect(t, a.URL, wire.SignIn(t, a.URL, "other", "Cy")).Lobby("lobby.create", fields{"kind": "party"})
 
-		equal(t, "all", get[admin.Lobbies](b, "lobbies").Total, 2)
+		equal(t, "all", get[adminapi.Lobbies](b, "lobbies").Total, 2)
 		for _, query := range []string{"game=test", "kind=game", "q=+" + strings.ToLower(l.Code), "q=DIDD", "q=" + bo.ID, "q=" + l.ID} {
-			found := get[admin.Lobbies](b, "lobbies?"+query).Lobbies
+			found := get[adminapi.Lobbies](b, "lobbies?"+query).Lobbies
 			equal(t, query, []any{len(found), found[0].ID, found[0].OwnerName}, []any{1, l.ID, "Ada"})
 		}
 		type seen struct{ Event, Name, Detail string }
@@ -77,8 +77,8 @@ func TestABackendMakesLobbiesForPlayers(t *testing.T) {
 		equal(t, "owner", ada.Lobby("lobby.join", fields{"lobby_id": made[0]}).OwnerID, ada.ID)
 
 		var listed []string
-		for page := (admin.Lobbies{Cursor: "0"}); page.Cursor != ""; {
-			page = get[admin.Lobbies](b, "lobbies?limit=2&cursor="+page.Cursor)
+		for page := (adminapi.Lobbies{Cursor: "0"}); page.Cursor != ""; {
+			page = get[adminapi.Lobbies](b, "lobbies?limit=2&cursor="+page.Cursor)
 			for _, l := range page.Lobbies {
 				listed = append(listed, l.ID)
 			}
@@ -233,7 +233,7 @@ func TestMusterLobbiesListsWhatIsOpen(t *testing.T) {
 	l := wire.Guest(t, n.URL, "Ada", fields{"build": "1\x1b[2J"}).Lobby("lobby.create", fields{"capacity": 4})
 	row := strings.Fields(strings.Split(run(musterrig.AdminToken).Stdout, "\n")[1])
 	equal(t, "row", slices.Delete(row, 7, 8), []string{l.ID, "test", `1\x1b[2J`, l.Code, "game", "public", "1/4", "Ada"})
-	equal(t, "as JSON", wire.As[admin.Lobbies](t, []byte(run(musterrig.AdminToken, "--json", "ada").Stdout)).Total, 1)
+	equal(t, "as JSON", wire.As[adminapi.Lobbies](t, []byte(run(musterrig.AdminToken, "--json", "ada").Stdout)).Total, 1)
 	if refused := run("not-the-token-of-this-server"); refused.Code == 0 || !strings.Contains(refused.Stderr, "refused the admin token") {
 		t.Errorf("a wrong token gave %+v", refused)
 	}

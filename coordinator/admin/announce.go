@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/adminapi"
 )
 
 const (
@@ -17,16 +18,10 @@ const (
 	keptAnnouncement = 20
 )
 
-type announcement struct {
-	Time time.Time `json:"time"`
-	Game string    `json:"game,omitempty"`
-	Text string    `json:"text"`
-}
-
 // announcements is the latest that this node has heard, newest first.
 type announcements struct {
 	mu     sync.Mutex
-	latest []announcement
+	latest []adminapi.Announcement
 }
 
 func (s *service) serveAnnouncements() {
@@ -34,13 +29,10 @@ func (s *service) serveAnnouncements() {
 	s.get("announcements", func(*call) (any, error) {
 		s.announcements.mu.Lock()
 		defer s.announcements.mu.Unlock()
-		return map[string][]announcement{"announcements": append([]announcement{}, s.announcements.latest...)}, nil
+		return adminapi.Announcements{Announcements: append([]adminapi.Announcement{}, s.announcements.latest...)}, nil
 	})
 	s.act("POST", "announcements", "announce", func(c *call) (any, error) {
-		var req struct {
-			Game string `json:"game"`
-			Text string `json:"text"`
-		}
+		var req adminapi.Announce
 		err := c.read(&req)
 		switch {
 		case err != nil:
@@ -53,14 +45,14 @@ func (s *service) serveAnnouncements() {
 		}
 		if err == nil {
 			c.note("game", req.Game, "text", req.Text)
-			s.Hub.Broadcast(kindAnnouncement, hub.Encode(announcement{time.Now().UTC(), req.Game, req.Text}))
+			s.Hub.Broadcast(kindAnnouncement, hub.Encode(adminapi.Announcement{Time: time.Now().UTC(), Announce: req}))
 		}
 		return nil, err
 	})
 }
 
 func (s *service) passOn(body []byte) {
-	var a announcement
+	var a adminapi.Announcement
 	if json.Unmarshal(body, &a) != nil {
 		return
 	}

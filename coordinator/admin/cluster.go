@@ -4,17 +4,23 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/regions"
+	"github.com/muster-net/muster/internal/adminapi"
 )
 
 const kindDrain = "drain"
 
 func (s *service) serveCluster() {
 	s.get("overview", s.overview)
-	s.get("nodes", func(*call) (any, error) { return map[string][]hub.Node{"nodes": s.Hub.Nodes()}, nil })
-	s.get("relays", func(*call) (any, error) { return map[string][]regions.Relay{"relays": s.relays()}, nil })
+	s.get("nodes", func(*call) (any, error) {
+		var all adminapi.Nodes
+		for _, node := range s.Hub.Nodes() {
+			all.Nodes = append(all.Nodes, adminapi.Node(node))
+		}
+		return all, nil
+	})
+	s.get("relays", func(*call) (any, error) { return adminapi.Relays{Relays: s.relays()}, nil })
 
 	s.Hub.Handle(kindDrain, func(body []byte) { s.SetDraining(string(body) == "true") })
 	for method, draining := range map[string]bool{"POST": true, "DELETE": false} {
@@ -49,18 +55,11 @@ func (s *service) relays() []regions.Relay {
 }
 
 func (s *service) overview(c *call) (any, error) {
-	var o struct {
-		Games       []string `json:"games"`
-		NodeID      string   `json:"node_id"`
-		Nodes       int      `json:"nodes"`
-		Connections int      `json:"connections"`
-		Lobbies     int64    `json:"lobbies"`
-		Relays      int      `json:"healthy_relays"`
-	}
 	games, err := s.games(c)
-	o.Games, o.NodeID = append([]string{}, games...), s.Hub.ID
+	o := adminapi.Overview{Games: append([]string{}, games...), NodeID: s.Hub.ID}
+	o.Lobbies, _ = s.Hub.Totals()
 	for _, node := range s.Hub.Nodes() {
-		o.Nodes, o.Connections, o.Lobbies = o.Nodes+1, o.Connections+node.Connections, o.Lobbies+node.Lobbies
+		o.Nodes, o.Connections = o.Nodes+1, o.Connections+node.Connections
 	}
 	for _, relay := range s.relays() {
 		if relay.State == regions.Healthy {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/lobby"
 )
 
@@ -24,14 +25,8 @@ const (
 	kindRecall, kindRecalled = "recall", "recalled"
 )
 
-// A moment is something that happened to a lobby. It holds no chat and no values.
 type moment struct {
-	Time     time.Time `json:"time"`
-	Event    string    `json:"event"`
-	PlayerID string    `json:"player_id,omitempty"`
-	Name     string    `json:"name,omitempty"`
-	Detail   string    `json:"detail,omitempty"`
-
+	adminapi.Moment
 	lobby string
 }
 
@@ -45,19 +40,19 @@ type history struct {
 	ring []moment
 	next int
 	// asking holds each inspection under way, by its id.
-	asking map[string]chan []moment
+	asking map[string]chan []adminapi.Moment
 }
 
 // recall is the question, and with Moments the answer.
 type recall struct {
-	ID      string   `json:"id"`
-	Node    string   `json:"node,omitempty"`
-	Lobby   string   `json:"lobby,omitempty"`
-	Moments []moment `json:"moments,omitempty"`
+	ID      string            `json:"id"`
+	Node    string            `json:"node,omitempty"`
+	Lobby   string            `json:"lobby,omitempty"`
+	Moments []adminapi.Moment `json:"moments,omitempty"`
 }
 
 func (h *history) start(node *hub.Hub) {
-	h.hub, h.asking = node, map[string]chan []moment{}
+	h.hub, h.asking = node, map[string]chan []adminapi.Moment{}
 	node.OnChange(h.observe)
 	node.Handle(kindRecall, func(body []byte) {
 		if q := new(recall); json.Unmarshal(body, q) == nil {
@@ -84,7 +79,7 @@ func (h *history) observe(c hub.Change) {
 	}
 	now := time.Now().UTC()
 	note := func(event string, m *lobby.Member, detail string) {
-		at := moment{Time: now, Event: strings.TrimPrefix(event, "lobby."), Detail: detail, lobby: c.After.ID}
+		at := moment{adminapi.Moment{Time: now, Event: strings.TrimPrefix(event, "lobby."), Detail: detail}, c.After.ID}
 		if m != nil {
 			at.PlayerID, at.Name = m.ID, m.Name
 		}
@@ -129,7 +124,8 @@ func changed(c *lobby.Changes) string {
 	}{
 		{"private_data", c.PrivateData != nil}, {"capacity", c.Capacity != nil}, {"visibility", c.Visibility != nil},
 		{"joinable", c.Joinable != nil}, {"password", c.Password != nil}, {"heirs", c.Heirs != nil},
-		{"on_host_loss", c.OnHostLoss != nil}, {"relay", c.Relay != nil}, {"server", c.Server != nil}, {"reserved", c.Reserved != nil},
+		{"on_host_loss", c.OnHostLoss != nil}, {"host_wait_seconds", c.HostWait != nil},
+		{"relay", c.Relay != nil}, {"server", c.Server != nil}, {"reserved", c.Reserved != nil},
 	} {
 		if field.set {
 			names = append(names, field.name)
@@ -153,23 +149,23 @@ func (h *history) add(m moment) {
 }
 
 // recent returns this node's latest moments of a lobby, newest first.
-func (h *history) recent(id string) (moments []moment) {
+func (h *history) recent(id string) (moments []adminapi.Moment) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for i := len(h.ring) - 1; i >= 0 && len(moments) < maxRecent; i-- {
 		if m := &h.ring[(h.next+i)%len(h.ring)]; m.lobby == id {
-			moments = append(moments, *m)
+			moments = append(moments, m.Moment)
 		}
 	}
 	return moments
 }
 
 // gather is recent for every node.
-func (h *history) gather(ctx context.Context, lobbyID string) []moment {
+func (h *history) gather(ctx context.Context, lobbyID string) []adminapi.Moment {
 	// A node that has just started answers before this one has heard of it.
 	const unheardOf = 4
 	nodes := len(h.hub.Nodes())
-	id, answers := hub.NewID(), make(chan []moment, nodes+unheardOf)
+	id, answers := hub.NewID(), make(chan []adminapi.Moment, nodes+unheardOf)
 	h.mu.Lock()
 	h.asking[id] = answers
 	h.mu.Unlock()
@@ -182,7 +178,7 @@ func (h *history) gather(ctx context.Context, lobbyID string) []moment {
 	ctx, cancel := context.WithTimeout(ctx, gatherWait)
 	defer cancel()
 	h.hub.Broadcast(kindRecall, hub.Encode(recall{ID: id, Node: h.hub.ID, Lobby: lobbyID}))
-	moments := []moment{}
+	moments := []adminapi.Moment{}
 	for ; (nodes > 0 || len(answers) > 0) && ctx.Err() == nil; nodes-- {
 		select {
 		case more := <-answers:
@@ -190,6 +186,6 @@ func (h *history) gather(ctx context.Context, lobbyID string) []moment {
 		case <-ctx.Done():
 		}
 	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(moments, func(a, b adminapi.Moment) int { return b.Time.Compare(a.Time) })
 	return moments[:min(len(moments), maxRecent)]
 }

@@ -3,41 +3,12 @@ package admin
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/lobby"
 )
-
-// Lobbies answers GET /admin/v1/lobbies.
-type Lobbies struct {
-	Lobbies []Lobby `json:"lobbies"`
-	Total   int     `json:"total"`
-	Cursor  string  `json:"cursor,omitempty"`
-}
-
-// Lobby is a lobby as an operator sees it. In a list it has only the public
-// fields and the code.
-type Lobby struct {
-	protocol.Lobby
-	Game      string    `json:"game"`
-	CreatedAt time.Time `json:"created_at"`
-	OwnerName string    `json:"owner_name,omitempty"`
-	// Members hides the players' own view of them.
-	Members []member `json:"members,omitempty"`
-	Banned  []string `json:"banned,omitempty"`
-}
-
-type member struct {
-	protocol.Member
-	Platform  string    `json:"platform,omitempty"`
-	NodeID    string    `json:"node_id,omitempty"`
-	AwayUntil time.Time `json:"away_until,omitzero"`
-	// Link is their link to the owner, as they last reported it.
-	lobby.Link
-	HearsHost *bool `json:"hears_host,omitempty"`
-}
 
 func (s *service) serveLobbies() {
 	s.get("lobbies", s.listLobbies)
@@ -47,10 +18,7 @@ func (s *service) serveLobbies() {
 		return nil, s.apply(c, lobby.Close{By: lobby.Operator})
 	})
 	s.act("POST", "lobbies/{id}/kick", "kick_member", func(c *call) (any, error) {
-		var kick struct {
-			PlayerID string `json:"player_id"`
-			Ban      bool   `json:"ban"`
-		}
+		var kick adminapi.KickMember
 		if err := c.read(&kick); err != nil {
 			return nil, err
 		}
@@ -59,8 +27,8 @@ func (s *service) serveLobbies() {
 	})
 }
 
-func summary(game string, state *lobby.State) Lobby {
-	l := Lobby{Lobby: hub.PublicView(state), Game: game, CreatedAt: state.Created}
+func summary(game string, state *lobby.State) adminapi.Lobby {
+	l := adminapi.Lobby{Lobby: hub.PublicView(state), Game: game, CreatedAt: state.Created}
 	l.Code = state.Code
 	if owner := state.Member(state.Owner); owner != nil {
 		l.OwnerName = owner.Name
@@ -68,11 +36,13 @@ func summary(game string, state *lobby.State) Lobby {
 	return l
 }
 
-func whole(game string, state *lobby.State) Lobby {
+func whole(game string, state *lobby.State) adminapi.Lobby {
 	l := summary(game, state)
 	l.Lobby, l.Banned = hub.View(state), state.Banned
 	for i, m := range state.Members {
-		l.Members = append(l.Members, member{l.Lobby.Members[i], m.Platform, m.Session.Node, m.AwayUntil, m.Link, m.HearsHost})
+		l.Members = append(l.Members, adminapi.Member{
+			Member: l.Lobby.Members[i], Platform: m.Platform, NodeID: m.Session.Node, AwayUntil: m.AwayUntil, Link: m.Link, HearsHost: m.HearsHost,
+		})
 	}
 	return l
 }
@@ -87,7 +57,7 @@ func (s *service) listLobbies(c *call) (any, error) {
 		return nil, protocol.Errorf(protocol.BadRequest, "kind is %.40q; use game or party", kind)
 	}
 	games, err := s.games(c)
-	found, text, code := page[Lobby]{limit: limit, cursor: c.query("cursor")}, strings.ToLower(c.query("q")), hub.CleanCode(c.query("q"))
+	found, text, code := page[adminapi.Lobby]{limit: limit, cursor: c.query("cursor")}, strings.ToLower(c.query("q")), hub.CleanCode(c.query("q"))
 	named := func(m *lobby.Member) bool { return m.ID == text || strings.Contains(strings.ToLower(m.Name), text) }
 	for i := 0; i < len(games) && err == nil; i++ {
 		err = s.Hub.ScanLobbies(games[i], func(l *lobby.State) {
@@ -97,7 +67,7 @@ func (s *service) listLobbies(c *call) (any, error) {
 		})
 	}
 	lobbies, cursor := found.close()
-	return Lobbies{lobbies, found.total, cursor}, err
+	return adminapi.Lobbies{Lobbies: lobbies, Total: found.total, Cursor: cursor}, err
 }
 
 func (s *service) findLobby(c *call) (game string, state *lobby.State, err error) {
@@ -125,19 +95,11 @@ func (s *service) inspectLobby(c *call) (any, error) {
 		return nil, err
 	}
 	backfill, err := s.waiting(c, game, state.ID)
-	return struct {
-		Lobby   Lobby    `json:"lobby"`
-		Events  []moment `json:"events"`
-		Request *waiter  `json:"request,omitempty"`
-	}{whole(game, state), s.history.gather(c.Context(), state.ID), backfill}, err
+	return adminapi.InspectedLobby{Lobby: whole(game, state), Events: s.history.gather(c.Context(), state.ID), Request: backfill}, err
 }
 
 func (s *service) createLobby(c *call) (any, error) {
-	var req struct {
-		protocol.CreateLobby
-		Game  string `json:"game"`
-		Build string `json:"build"`
-	}
+	var req adminapi.CreateLobby
 	if err := c.read(&req); err != nil {
 		return nil, err
 	}
@@ -156,5 +118,5 @@ func (s *service) createLobby(c *call) (any, error) {
 		return nil, err
 	}
 	c.note("game", req.Game, "id", state.ID)
-	return map[string]Lobby{"lobby": whole(req.Game, state)}, nil
+	return adminapi.CreatedLobby{Lobby: whole(req.Game, state)}, nil
 }

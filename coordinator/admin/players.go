@@ -8,36 +8,15 @@ import (
 	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/internal/hub"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/lobby"
 )
 
 // maxCloseReason is what a WebSocket's close frame holds.
 const maxCloseReason = 120
 
-// A player is who someone is and where they are.
-type player struct {
-	protocol.Player
-	Game        string         `json:"game"`
-	Online      bool           `json:"online"`
-	ConnectedAt time.Time      `json:"connected_at,omitzero"`
-	NodeID      string         `json:"node_id,omitempty"`
-	Platform    string         `json:"platform,omitempty"`
-	Build       string         `json:"build,omitempty"`
-	Pings       map[string]int `json:"pings,omitempty"`
-	LobbyID     string         `json:"lobby_id,omitempty"`
-	PartyID     string         `json:"party_id,omitempty"`
-	// Account is left out of the list of those online.
-	Account *auth.Profile `json:"account,omitempty"`
-}
-
-type players struct {
-	Players []player `json:"players"`
-	Total   int      `json:"total"`
-	Cursor  string   `json:"cursor,omitempty"`
-}
-
-func playerOf(game string, who protocol.Player, at *hub.Player) player {
-	p := player{Player: who, Game: game, Online: at.Online()}
+func playerOf(game string, who protocol.Player, at *hub.Player) adminapi.Player {
+	p := adminapi.Player{Player: who, Game: game, Online: at.Online()}
 	if at != nil {
 		p.Platform, p.Build, p.Pings, p.LobbyID, p.PartyID = at.Platform, at.Build, at.Pings, at.GameLobby, at.PartyLobby
 	}
@@ -62,10 +41,7 @@ func (s *service) servePlayers() {
 	s.get("players/{id}", s.ofPlayer(s.inspectPlayer))
 	s.act("POST", "players/{id}/kick", "kick_player", s.ofPlayer(s.kick))
 	s.act("POST", "players/{id}/ban", "ban", s.ofPlayer(func(c *call, game string, _ auth.Profile) (any, error) {
-		var ban struct {
-			Reason string `json:"reason"`
-			Until  string `json:"until"`
-		}
+		var ban adminapi.Ban
 		if err := c.read(&ban); err != nil {
 			return nil, err
 		}
@@ -81,9 +57,7 @@ func (s *service) servePlayers() {
 	}))
 	s.act("POST", "players/{id}/reset", "reset_account", s.ofPlayer(func(c *call, game string, _ auth.Profile) (any, error) {
 		password, err := s.Auth.Reset(c.Context(), game, c.id())
-		return struct {
-			Password string `json:"password,omitempty"`
-		}{password}, err
+		return adminapi.Reset{Password: password}, err
 	}))
 	s.act("DELETE", "players/{id}", "delete_account", s.ofPlayer(func(c *call, game string, _ auth.Profile) (any, error) {
 		return nil, s.Auth.Delete(c.Context(), game, c.id())
@@ -94,12 +68,10 @@ func (s *service) servePlayers() {
 			return nil, err
 		}
 		values, err := s.Matchmaker.Trust(game, c.id(), patch)
-		return map[string]protocol.Data{"attributes": values}, err
+		return adminapi.Attributes{Attributes: values}, err
 	}))
 	s.act("POST", "keys/rotate", "rotate_keys", func(c *call) (any, error) {
-		var rotate struct {
-			Withdraw bool `json:"withdraw"`
-		}
+		var rotate adminapi.RotateKeys
 		if err := c.read(&rotate); err != nil {
 			return nil, err
 		}
@@ -125,7 +97,7 @@ func (s *service) ofPlayer(serve func(c *call, game string, account auth.Profile
 }
 
 func (s *service) listOnline(c *call, games []string, limit int) (_ any, err error) {
-	online := page[player]{limit: limit, cursor: c.query("cursor")}
+	online := page[adminapi.Player]{limit: limit, cursor: c.query("cursor")}
 	for i := 0; i < len(games) && err == nil; i++ {
 		err = s.Hub.ScanPlayers(games[i], func(p *hub.Player) {
 			if p.Online() {
@@ -134,11 +106,11 @@ func (s *service) listOnline(c *call, games []string, limit int) (_ any, err err
 		})
 	}
 	list, cursor := online.close()
-	return players{list, online.total, cursor}, err
+	return adminapi.Players{Players: list, Total: online.total, Cursor: cursor}, err
 }
 
 func (s *service) findAccounts(c *call, games []string, limit int) (any, error) {
-	found := []player{}
+	found := []adminapi.Player{}
 	for _, game := range games {
 		accounts, err := s.Auth.Find(c.Context(), game, c.query("q"))
 		if err != nil {
@@ -158,11 +130,11 @@ func (s *service) findAccounts(c *call, games []string, limit int) (any, error) 
 			found = append(found, p)
 		}
 	}
-	return players{Players: found[:min(len(found), limit)], Total: len(found)}, nil
+	return adminapi.Players{Players: found[:min(len(found), limit)], Total: len(found)}, nil
 }
 
 func (s *service) inspectPlayer(c *call, game string, account auth.Profile) (any, error) {
-	var p player
+	var p adminapi.Player
 	err := s.Hub.Do(game, c.id(), func(tx *hub.Tx) error {
 		at := tx.Player(c.id())
 		if p = playerOf(game, account.Player, at); tx.Seat(at, lobby.Game) == nil {
@@ -177,18 +149,12 @@ func (s *service) inspectPlayer(c *call, game string, account auth.Profile) (any
 	attributes, attributesErr := s.Matchmaker.Trusted(game, c.id())
 	friends, friendsErr := s.Friends(game, c.id())
 	request, requestErr := s.waiting(c, game, c.id())
-	return struct {
-		Player     player            `json:"player"`
-		Attributes protocol.Data     `json:"attributes"`
-		Friends    []protocol.Friend `json:"friends"`
-		Request    *waiter           `json:"request,omitempty"`
-	}{p, attributes, append([]protocol.Friend{}, friends...), request}, errors.Join(err, attributesErr, friendsErr, requestErr)
+	inspected := adminapi.InspectedPlayer{Player: p, Attributes: attributes, Friends: append([]protocol.Friend{}, friends...), Request: request}
+	return inspected, errors.Join(err, attributesErr, friendsErr, requestErr)
 }
 
 func (s *service) kick(c *call, game string, _ auth.Profile) (any, error) {
-	var kick struct {
-		Reason string `json:"reason"`
-	}
+	var kick adminapi.KickPlayer
 	if err := c.read(&kick); err != nil {
 		return nil, err
 	}
@@ -197,5 +163,5 @@ func (s *service) kick(c *call, game string, _ auth.Profile) (any, error) {
 	}
 	c.note("reason", kick.Reason)
 	found, err := s.Hub.Expel(game, c.id(), protocol.CloseKicked, cmp.Or(kick.Reason, "an operator removed you"))
-	return map[string]bool{"kicked": found}, err
+	return adminapi.Kicked{Kicked: found}, err
 }

@@ -79,7 +79,7 @@ func (g *Gateway) send(ctx context.Context, method, route, authorization string,
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	route := path.Clean(r.URL.Path)
 	if path.Dir(route) != "/v1/auth" && route != jwksPath {
-		noRoute(w, r)
+		api.NoRoute(w, r)
 		return
 	}
 	body, err := api.ReadBody(w, r, protocol.MaxClientFrame)

@@ -33,12 +33,8 @@ func (l *Local) routes() http.Handler {
 		keys, err := l.Keys(r.Context())
 		l.answer(w, r, keys, err)
 	})
-	mux.HandleFunc("/", noRoute)
+	mux.HandleFunc("/", api.NoRoute)
 	return mux
-}
-
-func noRoute(w http.ResponseWriter, r *http.Request) {
-	api.WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.10s %.80q; check the method and the path", r.Method, r.URL.Path))
 }
 
 // open serves a route that needs no session token.

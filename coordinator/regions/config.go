@@ -11,8 +11,8 @@ import (
 	"github.com/muster-net/muster/metrics"
 )
 
-// DefaultRegion is that of a relay which names none.
-const DefaultRegion = "default"
+// defaultRegion is that of a relay which names none.
+const defaultRegion = "default"
 
 // Config describes a directory.
 type Config struct {
@@ -48,7 +48,7 @@ var regionName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,31}$`)
 func Name(typed string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(typed))
 	if name == "" {
-		return DefaultRegion, nil
+		return defaultRegion, nil
 	}
 	if !regionName.MatchString(name) {
 		return "", errors.New("use up to 32 letters, digits and dashes, such as eu-west")

@@ -39,7 +39,7 @@ func start(t *testing.T, url string, config regions.Config) (n node) {
 		if n.Directory, err = regions.Open(t.Context(), c.Store, config); err != nil {
 			t.Fatal(err)
 		}
-		c.Relays.Directory = n.Directory
+		c.Relays = n.Directory
 	}
 	if url == "" {
 		n.Node = nodes.Alone(t, setup)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 )
@@ -147,6 +148,20 @@ func JSON(v any) Value {
 		panic(err)
 	}
 	return Bytes(encoded)
+}
+
+// FormatOne is the version field of a JSON record. A later one is refused, not misread.
+type FormatOne struct{}
+
+// MarshalJSON writes 1.
+func (FormatOne) MarshalJSON() ([]byte, error) { return []byte("1"), nil }
+
+// UnmarshalJSON refuses anything but 1.
+func (*FormatOne) UnmarshalJSON(text []byte) error {
+	if string(text) != "1" {
+		return fmt.Errorf("its format is %.20s; run the newer Muster that wrote it", text)
+	}
+	return nil
 }
 
 // Decode reads a JSON record into a T of the caller's own; nil if it is absent.

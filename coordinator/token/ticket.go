@@ -12,8 +12,8 @@ import (
 const (
 	// TicketLife is how long a join ticket lasts.
 	TicketLife = 30 * time.Second
-	// Leeway is how far ahead of the verifier's clock a ticket may be dated.
-	Leeway = 5 * time.Second
+	// leeway is how far ahead of the verifier's clock a ticket may be dated.
+	leeway = 5 * time.Second
 )
 
 // Ticket is what a join ticket says.
@@ -54,7 +54,7 @@ func (k Keys) VerifyTicket(raw string, now time.Time) (Ticket, error) {
 		ID: c.ID, Game: c.Game, Player: protocol.Player{ID: c.Subject, Name: c.Name},
 		Audience: c.Audience, Term: c.Term, IssuedAt: c.IssuedAt.Time,
 	}
-	if t.IssuedAt.After(now.Add(Leeway)) {
+	if t.IssuedAt.After(now.Add(leeway)) {
 		return Ticket{}, protocol.Errorf(protocol.TicketInvalid, "ticket is dated in the future; check the clock of whoever verifies it")
 	}
 	if !now.Before(c.ExpiresAt.Time) {

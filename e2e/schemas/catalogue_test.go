@@ -1,12 +1,8 @@
 package schemas_test
 
 import (
-	"time"
-
-	"github.com/muster-net/muster/coordinator/admin"
-	"github.com/muster-net/muster/coordinator/auth"
 	p "github.com/muster-net/muster/coordinator/protocol"
-	"github.com/muster-net/muster/coordinator/regions"
+	"github.com/muster-net/muster/internal/adminapi"
 )
 
 type nothing = struct{}
@@ -111,32 +107,32 @@ var playerRoutes = map[string]exchange{
 }
 
 var adminRoutes = map[string]exchange{
-	"GET /admin/v1/lobbies":                   {nil, admin.Lobbies{}},
-	"POST /admin/v1/lobbies":                  {NewLobby{}, MadeLobby{}},
-	"GET /admin/v1/lobbies/{id}":              {nil, InspectedLobby{}},
+	"GET /admin/v1/lobbies":                   {nil, adminapi.Lobbies{}},
+	"POST /admin/v1/lobbies":                  {adminapi.CreateLobby{}, adminapi.CreatedLobby{}},
+	"GET /admin/v1/lobbies/{id}":              {nil, adminapi.InspectedLobby{}},
 	"DELETE /admin/v1/lobbies/{id}":           {nil, nothing{}},
-	"POST /admin/v1/lobbies/{id}/kick":        {KickMember{}, nothing{}},
-	"GET /admin/v1/players":                   {nil, Players{}},
-	"GET /admin/v1/players/{id}":              {nil, InspectedPlayer{}},
+	"POST /admin/v1/lobbies/{id}/kick":        {adminapi.KickMember{}, nothing{}},
+	"GET /admin/v1/players":                   {nil, adminapi.Players{}},
+	"GET /admin/v1/players/{id}":              {nil, adminapi.InspectedPlayer{}},
 	"DELETE /admin/v1/players/{id}":           {nil, nothing{}},
-	"POST /admin/v1/players/{id}/kick":        {KickPlayer{}, Kicked{}},
-	"POST /admin/v1/players/{id}/ban":         {auth.Ban{}, nothing{}},
+	"POST /admin/v1/players/{id}/kick":        {adminapi.KickPlayer{}, adminapi.Kicked{}},
+	"POST /admin/v1/players/{id}/ban":         {adminapi.Ban{}, nothing{}},
 	"DELETE /admin/v1/players/{id}/ban":       {nil, nothing{}},
-	"POST /admin/v1/players/{id}/reset":       {nil, Reset{}},
-	"PATCH /admin/v1/players/{id}/attributes": {p.Data{}, Attributes{}},
-	"GET /admin/v1/overview":                  {nil, Overview{}},
-	"GET /admin/v1/queues":                    {nil, Queues{}},
-	"GET /admin/v1/servers":                   {nil, Servers{}},
+	"POST /admin/v1/players/{id}/reset":       {nil, adminapi.Reset{}},
+	"PATCH /admin/v1/players/{id}/attributes": {p.Data{}, adminapi.Attributes{}},
+	"GET /admin/v1/overview":                  {nil, adminapi.Overview{}},
+	"GET /admin/v1/queues":                    {nil, adminapi.Queues{}},
+	"GET /admin/v1/servers":                   {nil, adminapi.Servers{}},
 	"DELETE /admin/v1/servers/{id}":           {nil, nothing{}},
-	"GET /admin/v1/nodes":                     {nil, Nodes{}},
+	"GET /admin/v1/nodes":                     {nil, adminapi.Nodes{}},
 	"POST /admin/v1/nodes/{id}/drain":         {nil, nothing{}},
 	"DELETE /admin/v1/nodes/{id}/drain":       {nil, nothing{}},
-	"GET /admin/v1/relays":                    {nil, Relays{}},
+	"GET /admin/v1/relays":                    {nil, adminapi.Relays{}},
 	"POST /admin/v1/relays/{id}/drain":        {nil, nothing{}},
 	"DELETE /admin/v1/relays/{id}/drain":      {nil, nothing{}},
-	"POST /admin/v1/announcements":            {Announce{}, nothing{}},
-	"GET /admin/v1/announcements":             {nil, Announcements{}},
-	"POST /admin/v1/keys/rotate":              {RotateKeys{}, nothing{}},
+	"POST /admin/v1/announcements":            {adminapi.Announce{}, nothing{}},
+	"GET /admin/v1/announcements":             {nil, adminapi.Announcements{}},
+	"POST /admin/v1/keys/rotate":              {adminapi.RotateKeys{}, nothing{}},
 	"GET /admin/v1/backup":                    {nil, []byte{}},
 }
 
@@ -155,126 +151,5 @@ type (
 	}
 	JWKS struct {
 		Keys []map[string]string `json:"keys"`
-	}
-	NewLobby struct {
-		p.CreateLobby
-		Game  string `json:"game"`
-		Build string `json:"build,omitempty"`
-	}
-	MadeLobby struct {
-		Lobby admin.Lobby `json:"lobby"`
-	}
-	InspectedLobby struct {
-		MadeLobby
-		Events []struct {
-			Time     time.Time `json:"time"`
-			Event    string    `json:"event"`
-			PlayerID string    `json:"player_id,omitempty"`
-			Name     string    `json:"name,omitempty"`
-			Detail   string    `json:"detail,omitempty"`
-		} `json:"events"`
-		Request *Waiter `json:"request,omitempty"`
-	}
-	KickMember struct {
-		PlayerID string `json:"player_id"`
-		Ban      bool   `json:"ban,omitempty"`
-	}
-	Whereabouts struct {
-		p.Player
-		Game        string         `json:"game"`
-		Online      bool           `json:"online"`
-		ConnectedAt time.Time      `json:"connected_at,omitzero"`
-		NodeID      string         `json:"node_id,omitempty"`
-		Platform    string         `json:"platform,omitempty"`
-		Build       string         `json:"build,omitempty"`
-		Pings       map[string]int `json:"pings,omitempty"`
-		LobbyID     string         `json:"lobby_id,omitempty"`
-		PartyID     string         `json:"party_id,omitempty"`
-		Account     *auth.Profile  `json:"account,omitempty"`
-	}
-	Players struct {
-		Players []Whereabouts `json:"players"`
-		Total   int           `json:"total"`
-		Cursor  string        `json:"cursor,omitempty"`
-	}
-	InspectedPlayer struct {
-		Attributes
-		p.FriendList
-		Player  Whereabouts `json:"player"`
-		Request *Waiter     `json:"request,omitempty"`
-	}
-	KickPlayer struct {
-		Reason string `json:"reason,omitempty"`
-	}
-	Kicked struct {
-		Kicked bool `json:"kicked"`
-	}
-	Reset struct {
-		Password string `json:"password,omitempty"`
-	}
-	Attributes struct {
-		Attributes p.Data `json:"attributes"`
-	}
-	Overview struct {
-		Games       []string `json:"games"`
-		NodeID      string   `json:"node_id"`
-		Nodes       int      `json:"nodes"`
-		Connections int      `json:"connections"`
-		Lobbies     int      `json:"lobbies"`
-		Relays      int      `json:"healthy_relays"`
-	}
-	Waiter struct {
-		p.MatchStatus
-		Build   string `json:"build,omitempty"`
-		LobbyID string `json:"lobby_id,omitempty"`
-		Members []struct {
-			p.Player
-			Attributes p.Data `json:"attributes,omitempty"`
-		} `json:"members"`
-	}
-	Queues struct {
-		Queues []struct {
-			Game             string   `json:"game"`
-			Name             string   `json:"name"`
-			Teams            int      `json:"teams"`
-			TeamSize         [2]int   `json:"team_size"`
-			NodeID           string   `json:"node_id"`
-			PlayersWaiting   int      `json:"players_waiting"`
-			EstimatedSeconds float64  `json:"estimated_seconds,omitempty"`
-			Longest          []Waiter `json:"longest"`
-		} `json:"queues"`
-	}
-	Servers struct {
-		Servers []struct {
-			p.ListedServer
-			Game string `json:"game"`
-		} `json:"servers"`
-	}
-	Nodes struct {
-		Nodes []struct {
-			ID          string    `json:"id"`
-			Host        string    `json:"host"`
-			Started     time.Time `json:"started"`
-			Draining    bool      `json:"draining"`
-			Connections int       `json:"connections"`
-			Lobbies     int       `json:"lobbies"`
-			EscrowBytes int       `json:"escrow_bytes"`
-		} `json:"nodes"`
-	}
-	Relays struct {
-		Relays []regions.Relay `json:"relays"`
-	}
-	Announce struct {
-		Game string `json:"game,omitempty"`
-		Text string `json:"text"`
-	}
-	Announcements struct {
-		Announcements []struct {
-			Announce
-			Time time.Time `json:"time"`
-		} `json:"announcements"`
-	}
-	RotateKeys struct {
-		Withdraw bool `json:"withdraw,omitempty"`
 	}
 )

@@ -52,10 +52,10 @@ type shapes struct {
 // of describes v's type in place, and refers to the types within it.
 func (s shapes) of(v any, request bool) object {
 	reflector := jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: !request && !s.strict, Namer: func(t reflect.Type) string {
-		if path.Base(t.PkgPath()) != "admin" {
+		if path.Base(t.PkgPath()) != "adminapi" {
 			return ""
 		}
-		return "Admin" + strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+		return "Admin" + t.Name()
 	}}
 	schema := objectOf(reflector.Reflect(v))
 	defs, _ := schema["$defs"].(object)

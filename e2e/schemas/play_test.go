@@ -10,6 +10,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/wire"
 )
@@ -198,7 +199,7 @@ func (j *judge) playMatch(ada, bo *wire.Player) {
 }
 
 func (j *judge) playOperator(ada *wire.Player) {
-	made := wire.As[MadeLobby](j.t, j.http(200, "POST /admin/v1/lobbies", "", object{"game": "test", "capacity": 2})).Lobby
+	made := wire.As[adminapi.CreatedLobby](j.t, j.http(200, "POST /admin/v1/lobbies", "", object{"game": "test", "capacity": 2})).Lobby
 	j.http(200, "DELETE /admin/v1/lobbies/{id}", "", nil, made.ID)
 	j.http(404, "GET /admin/v1/lobbies/{id}", "", nil, made.ID)
 	for _, list := range []string{"players", "announcements", "nodes", "backup"} {

@@ -33,7 +33,7 @@ func (s *Server) startCoordinator(ctx context.Context) error {
 		config.Budgets.Connections = files - min(spareFiles, files/2)
 		s.log.Info("the limit on open files allows fewer players than --max-connections; raise it to hold more", "files", files, "players", config.Budgets.Connections)
 	}
-	config.Relays.Directory = s.relays
+	config.Relays = s.relays
 	config.Site = js.Site()
 	if s.coordinator, err = coordinator.New(ctx, config); err != nil {
 		return err

@@ -80,9 +80,9 @@ func Check(q Query) error {
 	case q.OpenSeats < 0:
 		return fmt.Errorf("open_seats is %d; use 0 or more", q.OpenSeats)
 	case q.MaxPing < 0:
-		return fmt.Errorf("max_ping is %d; use a positive number of milliseconds", q.MaxPing)
+		return fmt.Errorf("max_ping_ms is %d; use a positive number of milliseconds", q.MaxPing)
 	case q.MaxPing > 0 && len(q.Pings) == 0:
-		return fmt.Errorf("max_ping needs pings; measure your ping to each region first")
+		return fmt.Errorf("max_ping_ms needs pings; send yours with regions.report first")
 	}
 	for region, ms := range q.Pings {
 		if ms < 0 || ms > maxPing {
@@ -124,7 +124,7 @@ func checkDataKey(key string) error {
 	case len(key) > maxKeyBytes:
 		return fmt.Errorf("key has %d bytes; a key has at most %d", len(key), maxKeyBytes)
 	case slices.Contains(builtIns, key):
-		return fmt.Errorf("key is %q, which only sort takes; name a data key, or use open_seats or max_ping", key)
+		return fmt.Errorf("key is %q, which only sort takes; name a data key, or use open_seats or max_ping_ms", key)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func TestCheckNamesTheField(t *testing.T) {
 		`sort[0].key is "$member"`:          {Sort: []Sort{{Key: "$member"}}},
 		"limit is 201":                      {Limit: 201},
 		"open_seats is -1":                  {OpenSeats: -1},
-		"max_ping needs pings":              {MaxPing: 80},
+		"max_ping_ms needs pings":           {MaxPing: 80},
 		`pings["eu"] is -1`:                 {Pings: map[string]int{"eu": -1}},
 		"cursor is not one":                 {Cursor: "page2"},
 	} {

@@ -61,6 +61,11 @@ func WriteError(w http.ResponseWriter, err error) {
 	write(w, refusal.Code.Status(), protocol.Failure{Error: refusal})
 }
 
+// NoRoute answers a request that no route takes.
+func NoRoute(w http.ResponseWriter, r *http.Request) {
+	WriteError(w, protocol.Errorf(protocol.NotFound, "there is no route %.20s %.100q; check the method and the path", r.Method, r.URL.Path))
+}
+
 func write(w http.ResponseWriter, status int, v any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")

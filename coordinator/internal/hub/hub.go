@@ -149,5 +149,9 @@ func (h *Hub) OnPresence(observe func(game, player string, online bool)) {
 // lobbies and players are back in the store. Unlike other hooks it may use the store.
 func (h *Hub) OnResync(observe func()) { h.onResync = append(h.onResync, observe) }
 
+// MaxID is longer than any id that the server makes, and keeps what a caller sends
+// in place of one out of the store's keys.
+const MaxID = 128
+
 // NewID returns 100 random bits as text.
 func NewID() string { return strings.ToLower(rand.Text()[:20]) }

@@ -105,7 +105,7 @@ func (tx *Tx) Create(create lobby.Create) (*lobby.State, error) {
 	tx.Prefetch()
 	create.ID, create.Seed, create.Epoch = NewID(), newSeed(), string(tx.epoch)
 	create.Code = newCode()
-	for tx.GetNew(CodeKey(create.Code)).Value != nil {
+	for tx.getNew(CodeKey(create.Code)).Value != nil {
 		create.Code = newCode()
 	}
 	s, _, err := lobby.Apply(nil, create, tx.Now)

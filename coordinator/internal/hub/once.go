@@ -27,7 +27,7 @@ const (
 func (tx *Tx) once(player, key string, run func() (any, error)) (json.RawMessage, error) {
 	name := store.Key{Kind: kindIdem, ID: player + "/" + key}
 	if key != "" {
-		if first, _ := tx.GetNew(name).Value.(store.Bytes); len(first) > 0 && first[0] == idemResult {
+		if first, _ := tx.getNew(name).Value.(store.Bytes); len(first) > 0 && first[0] == idemResult {
 			return json.RawMessage(first[1:]), nil
 		} else if len(first) > 0 {
 			s := tx.Lobby(string(first[1:]))

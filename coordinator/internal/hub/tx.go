@@ -56,9 +56,9 @@ func (tx *Tx) Get(key store.Key) store.Record {
 	return tx.reads[key]
 }
 
-// GetNew is Get for a record that is most likely absent. It assumes so, and
+// getNew is Get for a record that is most likely absent. It assumes so, and
 // leaves it to the commit to find otherwise.
-func (tx *Tx) GetNew(key store.Key) store.Record {
+func (tx *Tx) getNew(key store.Key) store.Record {
 	if _, known := tx.reads[key]; !known {
 		tx.reads[key] = store.Record{Key: key}
 		tx.sources += 2
@@ -77,7 +77,7 @@ func (tx *Tx) Prefetch(keys ...store.Key) {
 	}
 	records, epoch, err := tx.h.store.Get(tx.h.ctx, tx.Game, keys...)
 	if err != nil {
-		tx.Fail(err)
+		tx.fail(err)
 		return
 	}
 	tx.sources++
@@ -126,13 +126,13 @@ type copyOf struct {
 
 func (tx *Tx) within(epoch store.Epoch) {
 	if tx.epoch != "" && tx.epoch != epoch {
-		tx.Fail(store.ErrConflict)
+		tx.fail(store.ErrConflict)
 	}
 	tx.epoch = epoch
 }
 
-// Fail makes the transaction fail as if the store had.
-func (tx *Tx) Fail(err error) {
+// fail makes the transaction fail as if the store had.
+func (tx *Tx) fail(err error) {
 	if tx.failure == nil {
 		tx.failure = err
 	}
@@ -167,7 +167,7 @@ func (tx *Tx) After(work func()) { tx.after = append(tx.after, work) }
 func Load[T any](tx *Tx, key store.Key) *T {
 	value, err := store.Decode[T](tx.Get(key))
 	if err != nil {
-		tx.Fail(unreadable{fmt.Errorf("the %s record %q is damaged: %w", key.Kind, key.ID, err)})
+		tx.fail(unreadable{fmt.Errorf("the %s record %q cannot be read: %w", key.Kind, key.ID, err)})
 		return nil
 	}
 	return value
@@ -181,7 +181,7 @@ func load[T any](tx *Tx, key store.Key) *T {
 	record := tx.Get(key)
 	value, err := open[T](record)
 	if err != nil {
-		tx.Fail(unreadable{err})
+		tx.fail(unreadable{err})
 	}
 	if _, encoded := record.Value.(store.Bytes); encoded && value != nil {
 		record.Value = hold(value)

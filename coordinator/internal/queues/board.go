@@ -233,10 +233,9 @@ func (b *board) reload(asOf uint64) error {
 	for i := 0; i < len(games) && err == nil; i++ {
 		err = st.Scan(ctx, games[i], requestKey("").Kind, func(record store.Record) error {
 			held, err := store.Decode[stored[request]](record)
-			r, unknown := held.open()
-			if err = errors.Join(err, unknown); err != nil {
+			if err != nil {
 				b.m.cfg.Log.Error("cannot read a request for a match", "game", games[i], "error", err)
-			} else if r != nil {
+			} else if r := held.Value; r != nil {
 				found[ref{games[i], r.ID}] = r
 			}
 			return nil

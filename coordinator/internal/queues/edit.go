@@ -43,7 +43,7 @@ func (m *Matchmaker) serve(c *hub.Client, lane, key string, work func(*edit, *hu
 }
 
 func (e *edit) request(id string) *request {
-	if _, known := e.requests[id]; !known && id != "" && len(id) <= maxID {
+	if _, known := e.requests[id]; !known && id != "" && len(id) <= hub.MaxID {
 		e.requests[id] = load[request](e.Tx, requestKey(id))
 	}
 	return e.requests[id]

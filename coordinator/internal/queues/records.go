@@ -1,7 +1,6 @@
 package queues
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,16 +11,12 @@ import (
 )
 
 const (
-	// format is the version of every record here.
-	format = 1
 	// endedKept is how long a player can still ask how a request ended.
 	endedKept = 5 * time.Minute
 	// liveKept outlasts the longest timeout and accept step.
 	liveKept = 2 * time.Hour
 	// lineupKept only matters if the lobby's closing was missed.
 	lineupKept = 24 * time.Hour
-	// maxID is longer than any id that the server makes.
-	maxID = 128
 )
 
 func requestKey(id string) store.Key     { return store.Key{Kind: "request", ID: id} }
@@ -92,28 +87,17 @@ type lineup struct {
 }
 
 type stored[T any] struct {
-	Format int `json:"format"`
-	Value  *T  `json:"value"`
+	Format store.FormatOne `json:"format"`
+	Value  *T              `json:"value"`
 }
 
-func hold[T any](value *T) store.Value { return store.JSON(stored[T]{format, value}) }
-
-func (s *stored[T]) open() (*T, error) {
-	switch {
-	case s == nil:
-		return nil, nil
-	case s.Format > format:
-		return nil, fmt.Errorf("a matchmaking record has format %d, and this Muster reads up to %d; run the newer Muster that wrote it", s.Format, format)
-	}
-	return s.Value, nil
-}
+func hold[T any](value *T) store.Value { return store.JSON(stored[T]{Value: value}) }
 
 func load[T any](tx *hub.Tx, key store.Key) *T {
-	value, err := hub.Load[stored[T]](tx, key).open()
-	if err != nil {
-		tx.Fail(err)
+	if held := hub.Load[stored[T]](tx, key); held != nil {
+		return held.Value
 	}
-	return value
+	return nil
 }
 
 func (r *request) live() bool {

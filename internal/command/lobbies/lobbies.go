@@ -14,7 +14,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/muster-net/muster/coordinator/admin"
+	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/internal/adminclient"
 )
 
@@ -40,14 +40,14 @@ func (c *Command) Run(ctx context.Context) error {
 		_, err = io.Copy(os.Stdout, body)
 		return err
 	}
-	var open admin.Lobbies
+	var open adminapi.Lobbies
 	if err := json.NewDecoder(body).Decode(&open); err != nil {
 		return fmt.Errorf("the reply is not a list of lobbies (%w); check that --admin names Muster's admin port", err)
 	}
 	return c.print(os.Stdout, open)
 }
 
-func (c *Command) print(out io.Writer, open admin.Lobbies) error {
+func (c *Command) print(out io.Writer, open adminapi.Lobbies) error {
 	switch {
 	case open.Total == 0 && c.Find != "":
 		_, err := fmt.Fprintf(out, "No open lobby fits %q.\n", c.Find)
