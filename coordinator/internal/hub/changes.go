@@ -130,6 +130,9 @@ func (c *change) messages(h *Hub) (messages []store.Message) {
 	if c.relisted() {
 		messages = append(messages, h.toAll(kindListing, Encode(listingOf(c.Game, c.After))))
 	}
+	if vacant(c.Before) != vacant(c.After) {
+		messages = append(messages, h.toAll(kindVacancy, Encode(vacancyOf(c.Game, c.After))))
+	}
 	return messages
 }
 
@@ -138,6 +141,9 @@ func (c *change) messages(h *Hub) (messages []store.Message) {
 func (c *change) happen(h *Hub) {
 	if c.relisted() {
 		h.Directory.put(listingOf(c.Game, c.After))
+	}
+	if vacant(c.Before) != vacant(c.After) {
+		h.vacancies.put(vacancyOf(c.Game, c.After))
 	}
 	if u := c.updateFor(h.ID); u != nil {
 		if waiting := h.offer(u); waiting != nil {

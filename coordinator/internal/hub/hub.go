@@ -47,6 +47,8 @@ type Hub struct {
 	lanesMu sync.Mutex
 	lanes   map[ref]*lane
 
+	vacancies vacancies
+
 	lastConn atomic.Uint64
 	// outage is when the store was last found or known to be away, in Unix nanoseconds.
 	outage atomic.Int64
@@ -66,8 +68,10 @@ func New(st store.Store, log *slog.Logger, m *metrics.Coordinator) *Hub {
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	h.started, h.resync, h.sweepNow = time.Now(), make(chan struct{}, 1), make(chan struct{}, 1)
 	h.Directory.init()
+	h.vacancies.until = map[ref]time.Time{}
 	h.Handle(kindUpdate, h.receiveUpdate)
 	h.Handle(kindListing, h.receiveListing)
+	h.Handle(kindVacancy, h.vacancies.receive)
 	h.Handle(kindFrame, h.receiveFrame)
 	return h
 }

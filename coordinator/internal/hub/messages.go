@@ -15,6 +15,7 @@ import (
 const (
 	kindUpdate  = "update"
 	kindListing = "listing"
+	kindVacancy = "vacancy"
 	kindFrame   = "frame"
 
 	topicAll = "all"

@@ -69,7 +69,7 @@ func (h *Hub) Nodes() []Node {
 // Totals counts the lobbies and escrow of all nodes; the others' as of their
 // last heartbeat.
 func (h *Hub) Totals() (lobbies, escrowBytes int64) {
-	lobbies, escrowBytes = h.lobbies.Load(), h.escrow.Load()
+	lobbies, escrowBytes = h.lobbies.Load()+h.vacancies.count.Load(), h.escrow.Load()
 	for _, node := range h.otherNodes() {
 		lobbies, escrowBytes = lobbies+node.Lobbies, escrowBytes+node.EscrowBytes
 	}

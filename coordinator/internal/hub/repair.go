@@ -188,6 +188,7 @@ func (h *Hub) sweep() error {
 	if err != nil {
 		return err
 	}
+	h.vacancies.forgetOverdue(time.Now())
 	mark := h.Directory.mark()
 	for _, game := range games {
 		if game == store.Server {
@@ -208,6 +209,7 @@ func (h *Hub) sweepGame(game string, mark uint64) error {
 	overdue := time.Now().Add(-nodeLife)
 	err := h.ScanLobbies(game, func(s *lobby.State) {
 		h.Directory.confirm(listingOf(game, s), mark)
+		h.vacancies.put(vacancyOf(game, s))
 		deadline := s.Deadline()
 		if !deadline.IsZero() && deadline.Before(overdue) || slices.ContainsFunc(s.Members, func(m *lobby.Member) bool { return dead(m.Session) }) {
 			orphans = append(orphans, s)
