@@ -6,19 +6,21 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/coordinator/internal/hub"
+	"github.com/muster-net/muster/coordinator/internal/queues"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/store"
 )
 
 const (
 	forgetInterval = 6 * time.Hour
-	// forgetAfter is how long a player without an account keeps their friends. An
-	// auth role on the wrong store must not cost anyone theirs.
+	// forgetAfter is how long a player without an account keeps their friends and
+	// attributes. An auth role on the wrong store must not cost anyone theirs.
 	forgetAfter = 30 * 24 * time.Hour
 	forgetChunk = 500
 )
 
-// forget removes a player's list, and them from the lists of those on it.
+// forget removes a player's trusted attributes, their list, and them from the lists
+// of those on it.
 func (s *social) forget(game, player string) error {
 	return s.hub.Do(game, player, func(tx *hub.Tx) error {
 		gone := s.side(tx, protocol.Player{ID: player})
@@ -34,41 +36,58 @@ func (s *social) forget(game, player string) error {
 		for _, key := range []store.Key{circleKey(player), blocksKey(player), invitationsKey(player)} {
 			tx.Delete(key)
 		}
+		queues.Forget(tx, player)
 		tx.Durable()
 		return nil
 	})
 }
 
 // forgetExpired forgets the players of a game whose accounts have long been gone.
+// A circle says since when, so one who has only trusted attributes is given one.
 func (s *social) forgetExpired(game string, now time.Time) error {
-	missing := map[string]time.Time{}
+	err := s.scanPlayers(game, queues.TrustedKind, func(record store.Record, exists bool) error {
+		if exists {
+			return nil
+		}
+		return s.markMissing(game, record.Key.ID, true)
+	})
+	if err != nil {
+		return err
+	}
+	return s.scanPlayers(game, circleKey("").Kind, func(record store.Record, exists bool) error {
+		switch c, err := store.Decode[circle](record); {
+		case err != nil:
+			return err
+		case exists != c.Missing.IsZero():
+			return s.markMissing(game, record.Key.ID, !exists)
+		case !exists && now.Sub(c.Missing) > forgetAfter:
+			return s.forget(game, record.Key.ID)
+		}
+		return nil
+	})
+}
+
+// scanPlayers visits the records of a kind that is kept by player id, and says of
+// each whether its player has an account.
+func (s *social) scanPlayers(game, kind string, visit func(record store.Record, exists bool) error) error {
+	chunk := map[string]store.Record{}
 	check := func() error {
-		defer clear(missing)
-		found, err := s.cfg.Auth.Players(s.hub.Context(), game, slices.Collect(maps.Keys(missing)))
-		for id, since := range missing {
-			exists := slices.ContainsFunc(found, func(p protocol.Player) bool { return p.ID == id })
-			switch {
-			case err != nil:
-				return err
-			case exists != since.IsZero():
-				err = s.markMissing(game, id, !exists)
-			case !exists && now.Sub(since) > forgetAfter:
-				err = s.forget(game, id)
+		defer clear(chunk)
+		found, err := s.cfg.Auth.Players(s.hub.Context(), game, slices.Collect(maps.Keys(chunk)))
+		for id, record := range chunk {
+			if err == nil {
+				err = visit(record, slices.ContainsFunc(found, func(p protocol.Player) bool { return p.ID == id }))
 			}
 		}
 		return err
 	}
-	err := s.cfg.Store.Scan(s.hub.Context(), game, circleKey("").Kind, func(record store.Record) error {
-		c, err := store.Decode[circle](record)
-		if err != nil {
-			return err
-		}
-		if missing[record.Key.ID] = c.Missing; len(missing) == forgetChunk {
+	err := s.cfg.Store.Scan(s.hub.Context(), game, kind, func(record store.Record) error {
+		if chunk[record.Key.ID] = record; len(chunk) == forgetChunk {
 			return check()
 		}
 		return nil
 	})
-	if err != nil || len(missing) == 0 {
+	if err != nil || len(chunk) == 0 {
 		return err
 	}
 	return check()
@@ -76,11 +95,13 @@ func (s *social) forgetExpired(game string, now time.Time) error {
 
 func (s *social) markMissing(game, player string, missing bool) error {
 	return s.hub.Do(game, player, func(tx *hub.Tx) error {
-		if c := hub.Load[circle](tx, circleKey(player)); c != nil {
-			if c.Missing = (time.Time{}); missing {
-				c.Missing = tx.Now
-			}
-			tx.Put(circleKey(player), store.JSON(c), 0)
+		switch p := s.side(tx, protocol.Player{ID: player}); {
+		case !missing:
+			p.Missing = time.Time{}
+			p.save(tx)
+		case p.Missing.IsZero():
+			p.Missing = tx.Now
+			tx.Put(circleKey(player), store.JSON(p.circle), 0)
 		}
 		return nil
 	})

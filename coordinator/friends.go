@@ -34,7 +34,7 @@ func (s *social) serveFriends() {
 		if turn, _, _ := s.cfg.Store.Count(s.hub.Context(), "forget", 1, forgetInterval); turn != 1 {
 			return
 		}
-		s.warn("cannot look for expired players' friends", s.everyGame(func(game string) error { return s.forgetExpired(game, time.Now()) }))
+		s.warn("cannot look for what expired players have left", s.everyGame(func(game string) error { return s.forgetExpired(game, time.Now()) }))
 	})
 }
 

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/muster-net/muster/coordinator"
+	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/protocol"
+	"github.com/muster-net/muster/coordinator/store"
 	"github.com/muster-net/muster/internal/adminapi"
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/nodes"
@@ -62,4 +64,31 @@ func TestEveryNodeCountsEmptyLobbies(t *testing.T) {
 	rig.Eventually(t, "the other node counts both", func() bool { return lobbiesCounted(t, b) == 2 })
 	operate(t, b, http.StatusOK, "DELETE", "lobbies/"+earlier.ID, "")
 	rig.Eventually(t, "their maker counts one", func() bool { return lobbiesCounted(t, a) == 1 })
+}
+
+func TestTrustedAttributesEndWithTheirGuest(t *testing.T) {
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		guest := func(device string) string {
+			_, body := wire.HTTP(t, "POST", n.URL+"/v1/auth/guest", "", fields{"game": "test", "device": device})
+			return wire.As[protocol.Session](t, body).Player.ID
+		}
+		kept := func(kind string) (ids []string) {
+			equal(t, "the scan", n.Store.Scan(t.Context(), "test", kind, func(r store.Record) error {
+				ids = append(ids, r.Key.ID)
+				return nil
+			}), nil)
+			return ids
+		}
+		for _, device := range []string{"gone", "back"} {
+			operate(t, n, http.StatusOK, "PATCH", "players/"+guest(device)+"/attributes", `{"skill":1}`)
+		}
+		pass(time.Minute)
+		n.ForgetExpired(t, "test", time.Now())
+		n.ForgetExpired(t, "test", time.Now().Add(29*24*time.Hour))
+		equal(t, "while the accounts may yet come back", len(kept("trusted")), 2)
+		back := guest("back")
+		n.ForgetExpired(t, "test", time.Now().Add(31*24*time.Hour))
+		equal(t, "attributes after", kept("trusted"), []string{back})
+		equal(t, "lists after", kept("circle"), nil)
+	}, func(_ *coordinator.Config, cfg *auth.Config) { cfg.TokenTTL, cfg.GuestTTL = time.Minute, time.Minute })
 }

@@ -35,7 +35,7 @@ func (s *Server) revoke(_ context.Context, r auth.Revocation) {
 	if farewell := farewells[r.Reason]; r.Reason != auth.SignedOut {
 		_, err := s.hub.Expel(r.Game, r.PlayerID, farewell.code, farewell.text)
 		if r.Reason == auth.Deleted {
-			err = errors.Join(err, s.social.forget(r.Game, r.PlayerID), s.matchmaker.Forget(r.Game, r.PlayerID))
+			err = errors.Join(err, s.social.forget(r.Game, r.PlayerID))
 		}
 		s.warn("cannot remove a revoked player", err)
 		s.servers.removeOwned(r.Game, r.PlayerID)

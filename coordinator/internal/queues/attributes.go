@@ -117,9 +117,4 @@ func (m *Matchmaker) Trust(game, player string, patch protocol.Data) (values pro
 }
 
 // Forget deletes the trusted attributes of an account that is gone.
-func (m *Matchmaker) Forget(game, player string) error {
-	return m.cfg.Hub.Do(game, player, func(tx *hub.Tx) error {
-		tx.Delete(trustedKey(player))
-		return nil
-	})
-}
+func Forget(tx *hub.Tx, player string) { tx.Delete(trustedKey(player)) }

@@ -19,10 +19,13 @@ const (
 	lineupKept = 24 * time.Hour
 )
 
+// TrustedKind is the kind of record that holds trusted attributes, by player id.
+const TrustedKind = "trusted"
+
 func requestKey(id string) store.Key     { return store.Key{Kind: "request", ID: id} }
 func proposalKey(id string) store.Key    { return store.Key{Kind: "proposal", ID: id} }
 func lineupKey(lobbyID string) store.Key { return store.Key{Kind: "lineup", ID: lobbyID} }
-func trustedKey(player string) store.Key { return store.Key{Kind: "trusted", ID: player} }
+func trustedKey(player string) store.Key { return store.Key{Kind: TrustedKind, ID: player} }
 
 // latestKey names the record that holds the id of a player's latest request.
 func latestKey(player string) store.Key { return store.Key{Kind: "queued", ID: player} }
