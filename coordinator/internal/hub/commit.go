@@ -17,7 +17,8 @@ const (
 	// maxBatch bounds the transactions in one commit.
 	maxBatch = 256
 	// contention is how long a batch goes on losing to other commits before it fails.
-	contention = 3 * time.Second
+	// It also gets minAttempts, since a busy machine makes few in that time.
+	contention, minAttempts = 3 * time.Second, 32
 )
 
 // lane holds the transactions that wait for the one before them. Each has a
@@ -117,7 +118,7 @@ func (h *Hub) commit(game string, batch []*job) error {
 			}
 			return err
 		}
-		if now.Sub(start) > contention && attempt > 3 {
+		if now.Sub(start) > contention && attempt >= minAttempts {
 			return fmt.Errorf("%w: too many changes at once", store.ErrUnavailable)
 		}
 		reread = slices.Collect(maps.Keys(tx.reads))

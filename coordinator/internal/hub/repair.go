@@ -45,11 +45,13 @@ func (h *Hub) repair() {
 		case <-h.sweepNow:
 			sweep.Reset(0)
 		case <-sweep.C:
+			// A sweep takes up nothing while unsettled, which may end before it does.
+			premature := h.unsettled()
 			err := h.sweep()
 			if err != nil && !errors.Is(err, store.ErrUnavailable) && h.ctx.Err() == nil {
 				h.log.Error("cannot look over the lobbies", "error", err)
 				sweep.Reset(sweepInterval)
-			} else if err != nil || h.unsettled() {
+			} else if err != nil || premature || h.unsettled() {
 				sweep.Reset(nodeLife / 2)
 			} else {
 				sweep.Reset(sweepInterval * time.Duration(1+len(h.otherNodes())))
