@@ -33,6 +33,9 @@ func withServerKeys(t *testing.T, keys string) nodes.Setup {
 	}
 }
 
+// noKeepAlives lets servers stay listed for however long a test on the real clock takes.
+func noKeepAlives(cfg *coordinator.Config, _ *auth.Config) { cfg.ServerSilence = time.Hour }
+
 func studioServer(t *testing.T, n *nodes.Node) *wire.Player {
 	t.Helper()
 	_, reply := wire.HTTP(t, "POST", n.URL+"/v1/auth/server", "", fields{"game": "test", "key": serverKey})
@@ -119,13 +122,13 @@ func TestServersAreSearchedAsLobbiesAre(t *testing.T) {
 		awaitServers(t, ada, nil, "Mines")
 		equal(t, "the ban", b.Auth.Ban(t.Context(), "test", studio.ID, auth.Ban{}), nil)
 		awaitServers(t, ada, fields{"open_seats": 0}, "")
-	}, withServerKeys(t, "an-older-key-that-is-still-good-for-now\r\n"+serverKey+"\r\n"))
+	}, noKeepAlives, withServerKeys(t, "an-older-key-that-is-still-good-for-now\r\n"+serverKey+"\r\n"))
 }
 
 func TestOnlyAKeyLetsAServerClaimAnotherAddress(t *testing.T) {
 	t.Parallel()
 	url := redisrig.Start(t, redisrig.Options{}).URL()
-	n := nodes.OnRedis(t, url, trustLoopback, withServerKeys(t, serverKey))
+	n := nodes.OnRedis(t, url, noKeepAlives, trustLoopback, withServerKeys(t, serverKey))
 	port := gamePort(t)
 	address := port.LocalAddr().String()
 	// This player seems to connect from elsewhere, so the test's own port is not theirs.
@@ -165,7 +168,7 @@ func TestOnlyAKeyLetsAServerClaimAnotherAddress(t *testing.T) {
 
 	status, _ := wire.HTTP(t, "POST", n.URL+"/v1/auth/server", "", fields{"game": "test", "key": serverKey + "?"})
 	equal(t, "a wrong key", status, 401)
-	rekeyed := nodes.OnRedis(t, url, trustLoopback, withServerKeys(t, "the-key-that-has-replaced-the-other"))
+	rekeyed := nodes.OnRedis(t, url, noKeepAlives, trustLoopback, withServerKeys(t, "the-key-that-has-replaced-the-other"))
 	studio = far(session, rekeyed)
 	equal(t, "a new node's list", serverNames(t, studio, nil), second.Name)
 	studio.Refused(protocol.Forbidden, "server.challenge", fields{"address": address})
@@ -198,7 +201,7 @@ func TestSilentServersDropOffAndReservationsRunOut(t *testing.T) {
 
 func TestOneAddressCannotFillTheListOrFloodAPort(t *testing.T) {
 	t.Parallel()
-	n := nodes.Alone(t, rateLimited)
+	n := nodes.Alone(t, noKeepAlives, rateLimited)
 	host, port := wire.Guest(t, n.URL, "Host"), gamePort(t)
 	var last protocol.ListedServer
 	for range 32 {
@@ -244,7 +247,7 @@ func TestALobbyIsSentToTheLeastLoadedFittingServer(t *testing.T) {
 
 		equal(t, "with no filter", wire.As[protocol.OneServer](t, ada.Must("lobby.find_server", in(l))).Server.ID, far.ID)
 		host.Must("ticket.redeem", early)
-	})
+	}, noKeepAlives)
 }
 
 func TestLobbiesThatAskAtOnceNeverShareASeat(t *testing.T) {
@@ -273,5 +276,5 @@ func TestLobbiesThatAskAtOnceNeverShareASeat(t *testing.T) {
 		}
 		equal(t, "turned away", counts["not_found"], 4)
 		equal(t, "lobbies to a server", slices.Sorted(maps.Values(counts)), []int{2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 4})
-	})
+	}, noKeepAlives)
 }

@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -47,10 +48,15 @@ func TestAnOperatorFindsInspectsAndClosesALobby(t *testing.T) {
 			equal(t, query, []any{len(found), found[0].ID, found[0].OwnerName}, []any{1, l.ID, "Ada"})
 		}
 		type seen struct{ Event, Name, Detail string }
-		inspected := get[struct {
+		var inspected struct {
 			Lobby  struct{ Members []fields }
 			Events []seen
-		}](b, "lobbies/"+l.ID)
+		}
+		// An inspection goes without the events of a node that is slow to answer.
+		rig.Eventually(t, "both nodes' events are shown", func() bool {
+			inspected.Events = nil
+			return json.Unmarshal(get[json.RawMessage](b, "lobbies/"+l.ID), &inspected) == nil && len(inspected.Events) >= 4
+		})
 		equal(t, "Bo's link", []any{inspected.Lobby.Members[1]["route"], inspected.Lobby.Members[1]["ping_ms"]}, []any{"relay", 48.0})
 		equal(t, "events", inspected.Events, []seen{{"updated", "", "map"}, {"route_changed", "Bo Diddley", "relay"}, {"member_joined", "Bo Diddley", ""}, {"created", "Ada", ""}})
 
@@ -110,9 +116,9 @@ func TestAnOperatorFindsKicksAndBansAPlayer(t *testing.T) {
 		wire.Dial(t, a.URL).Refused(protocol.Banned, "hello", fields{"token": ada.Session.Token})
 		b.shows("players/"+ada.ID, `"ban":{"reason":"aimbot"}`)
 		b.do("DELETE", "players/"+ada.ID+"/ban", "")
-		ada = wire.Connect(t, a.URL, ada.Session)
+		ada = wire.Connect(t, b.URL, ada.Session) // news of the ban may still be on its way to a
 
-		b.do("POST", "players/"+ada.ID+"/reset", "")
+		a.do("POST", "players/"+ada.ID+"/reset", "")
 		equal(t, "close code", ada.CloseCode(), protocol.CloseUnauthorized)
 		b.do("DELETE", "players/"+ada.ID, "")
 		b.shows("players/"+ada.ID, "not_found")

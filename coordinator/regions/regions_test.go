@@ -1,14 +1,18 @@
 package regions_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/muster-net/muster/coordinator"
+	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/rig/nodes"
 	"github.com/muster-net/muster/internal/rig/redisrig"
 	"github.com/muster-net/muster/internal/rig/wire"
 	"github.com/muster-net/muster/relay"
@@ -120,22 +124,32 @@ func TestAFullRelayKeepsItsLobbiesAndGetsNoMore(t *testing.T) {
 	}
 }
 
-func TestCredentialsAreFreshEachTimeAndExpiryEndsNoLink(t *testing.T) {
-	t.Parallel()
-	n := start(t, "", regions.Config{CredentialTTL: 5 * time.Second})
-	addRelay(t, "", relay.Limits{}, n)
-	ada, bob, in := meet(t, n.URL, n.URL)
-	first := iceOf(t, ada, in)
-	old := connect(t, first, iceOf(t, bob, in))
-	time.Sleep(time.Until(first.ExpiresAt.Add(time.Second)))
-	if _, err := tryAllocate(t, first); !refused(err) {
-		t.Fatalf("an expired credential gave %v", err)
-	}
-	if err := old[0].Refresh(time.Minute); err != nil {
-		t.Fatal(err)
-	}
-	old.mustCarry(t)
-	connect(t, iceOf(t, ada, in), iceOf(t, bob, in))
+// What a relay makes of a credential's expiry is tested with the relay.
+func TestCredentialsAreFreshEachTime(t *testing.T) {
+	server := listen(t, relay.Limits{})
+	var stop context.CancelFunc
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		defer stop()
+		_, bob, in := meet(t, n.URL, n.URL)
+		for range 2 {
+			ice, expires := iceOf(t, bob, in), time.Now().Add(time.Minute)
+			username, credential := relay.Issue(secret, in["lobby_id"].(string), bob.ID+".2", expires)
+			if turn := ice.Servers[0]; !ice.ExpiresAt.Equal(expires) || turn.Username != username || turn.Credential != credential {
+				t.Fatalf("got %+v, want %s until %s", ice, username, expires)
+			}
+			time.Sleep(2 * time.Minute)
+		}
+	}, func(c *coordinator.Config, _ *auth.Config) {
+		var ctx context.Context
+		ctx, stop = context.WithCancel(context.Background())
+		var err error
+		if c.Relays, err = regions.Open(ctx, c.Store, regions.Config{Secret: secret, CredentialTTL: time.Minute}); err == nil {
+			_, err = c.Relays.Attach(ctx, server, "")
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestAGameGetsCredentialsWhileRedisIsAway(t *testing.T) {

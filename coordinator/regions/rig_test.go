@@ -70,14 +70,20 @@ type loneRelay struct {
 	silence context.CancelFunc
 }
 
-// addRelay starts a relay that reports to the first node, and waits until all know it.
-func addRelay(t *testing.T, region string, limits relay.Limits, all ...node) loneRelay {
+func listen(t *testing.T, limits relay.Limits) *relay.Server {
 	t.Helper()
 	server, err := relay.Listen(relay.Config{Listen: "127.0.0.1:0", Secret: secret, Limits: limits, Logger: quiet})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Close() })
+	return server
+}
+
+// addRelay starts a relay that reports to the first node, and waits until all know it.
+func addRelay(t *testing.T, region string, limits relay.Limits, all ...node) loneRelay {
+	t.Helper()
+	server := listen(t, limits)
 	ctx, silence := context.WithCancel(t.Context())
 	r := loneRelay{server, server.Addr().String(), silence}
 	if _, err := regions.Report(ctx, server, region, []string{all[0].URL}, secret, quiet); err != nil {

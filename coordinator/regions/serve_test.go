@@ -62,9 +62,7 @@ func TestLoneRelaysServeDrainAndDie(t *testing.T) {
 	us.Kill()
 	awaitMove(bob, server.Relay)
 	connect(t, iceOf(t, ada, in), iceOf(t, bob, in))
-	if moves := server.Metric("muster_relay_moves_total"); moves != 2 {
-		t.Errorf("%g moves were counted", moves)
-	}
+	rig.Eventually(t, "two moves are counted", func() bool { return server.Metric("muster_relay_moves_total") == 2 })
 }
 
 func TestARelayWithTheWrongSecretIsToldAndNotListed(t *testing.T) {

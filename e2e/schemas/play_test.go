@@ -213,8 +213,8 @@ func (j *judge) playOperator(ada *wire.Player) {
 	j.http(200, "POST /admin/v1/players/{id}/reset", "", nil, ada.ID)
 	j.http(200, "DELETE /admin/v1/players/{id}", "", nil, ada.ID)
 	j.http(200, "POST /admin/v1/keys/rotate", "", object{"withdraw": false})
-	node := wire.As[Overview](j.t, j.http(200, "GET /admin/v1/overview", "", nil)).NodeID
-	relay := wire.As[Relays](j.t, j.http(200, "GET /admin/v1/relays", "", nil)).Relays[0].ID
+	node := wire.As[adminapi.Overview](j.t, j.http(200, "GET /admin/v1/overview", "", nil)).NodeID
+	relay := wire.As[adminapi.Relays](j.t, j.http(200, "GET /admin/v1/relays", "", nil)).Relays[0].ID
 	for _, method := range []string{"POST", "DELETE"} {
 		j.http(200, method+" /admin/v1/relays/{id}/drain", "", nil, relay)
 		j.http(200, method+" /admin/v1/nodes/{id}/drain", "", nil, node)

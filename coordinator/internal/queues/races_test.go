@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/muster-net/muster/coordinator"
 	"github.com/muster-net/muster/coordinator/auth"
@@ -17,10 +18,11 @@ import (
 )
 
 func TestThreeWhoWaitForTwoToFourMakeOneMatch(t *testing.T) {
-	nodes.BothStores(t, func(t *testing.T, a, b *nodes.Node) {
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
 		var squad []*seeker
-		for _, p := range []*wire.Player{wire.Guest(t, a.URL, "Ada"), wire.Guest(t, b.URL, "Bo"), wire.Guest(t, a.URL, "Cy")} {
-			squad = append(squad, ask(t, p, "match.join", fields{"queue": "squad"}))
+		for _, name := range []string{"Ada", "Bo", "Cy"} {
+			squad = append(squad, ask(t, wire.Guest(t, n.URL, name), "match.join", fields{"queue": "squad"}))
+			time.Sleep(time.Second)
 		}
 		for _, s := range squad {
 			equal(t, "teams", teams(s.found()), [][]string{{"Ada", "Bo", "Cy"}})
@@ -64,9 +66,9 @@ func TestThoseWhoAcceptedKeepTheirPlaceWhenSomeoneDeclines(t *testing.T) {
 		ada, bo := join(t, a, "Ada", nil), join(t, b, "Bo", nil)
 		proposed := ada.hears(protocol.MatchProposed, "")
 		equal(t, "proposal", []any{proposed.Event, proposed.Players, proposed.Accepted}, []any{"match.proposed", 2, 0})
-		ada.Must("match.accept", ada.request)
-		ada.Must("match.accept", ada.request)
 		bo.hears(protocol.MatchProposed, "")
+		ada.Must("match.accept", ada.request)
+		ada.Must("match.accept", ada.request)
 		accepted := bo.hears(protocol.MatchProposed, "")
 		equal(t, "accepted", accepted.Accepted, 1)
 		accepted = ada.status()

@@ -34,9 +34,13 @@ func TestKill9KeepsWholeCommitsAndEveryDurableOne(t *testing.T) {
 	}
 	if childDir != "" {
 		g := open(t, childDir)
+		both := func(i int) store.Commit {
+			return store.Commit{Writes: []store.Write{set("x", strconv.Itoa(i)), set("y", strconv.Itoa(i))}}
+		}
+		must(t, g.Try(both(1)))
 		go func() {
-			for i := 0; ; i++ {
-				_ = g.Try(store.Commit{Writes: []store.Write{set("x", strconv.Itoa(i)), set("y", strconv.Itoa(i))}})
+			for i := 2; ; i++ {
+				_ = g.Try(both(i))
 			}
 		}()
 		for i := number(g, "durable") + 1; ; i++ {
