@@ -1,7 +1,6 @@
 # Two coordinators, each with a relay, behind Caddy, so that either can restart
-# while players stay. It needs Compose 2.24.4 or later:
-#
-#   docker compose -f docker-compose.yml -f docker-compose.cluster.yml up -d
+# while players stay. It needs Compose 2.24.4 or later, and COMPOSE_FILE in .env:
+# see .env.example.
 
 x-behind-the-proxy: &behind-the-proxy
   # Caddy holds the certificate.

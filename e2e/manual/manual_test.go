@@ -4,6 +4,7 @@
 package manual
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -39,6 +40,9 @@ func read(t *testing.T, extensions ...string) map[string]string {
 			var text []byte
 			text, err = fs.ReadFile(tree, name)
 			files[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // Another package's test has cleaned up after itself.
 		}
 		return err
 	})
