@@ -20,7 +20,7 @@ const settings = `games:
 func check(t *testing.T, checks native.Program) {
 	server := musterrig.StartWith(t, musterrig.Options{Config: settings})
 	port := rig.FreePort(t)
-	for _, part := range []string{"Lobbies", "Hosting", "Misuse", "Friends", "Matches", "Servers", "UnitySample"} {
+	for _, part := range []string{"Lobbies", "Hosting", "Misuse", "Friends", "Matches", "Servers", "UnitySample", "MutatedJson"} {
 		t.Run(part, func(t *testing.T) {
 			if output, err := checks.Command(server.URL, part, port).CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)

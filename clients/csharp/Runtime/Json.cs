@@ -36,65 +36,95 @@ namespace Muster
     }
 
     /// <summary>
-    /// Unity's class library has no JSON for dictionaries. This reads only what the C
-    /// library writes, which is valid and compact.
+    /// Unity's class library has no JSON for dictionaries. This reads what the C library
+    /// writes, which is valid and compact. Other text may give a FormatException.
     /// </summary>
     internal sealed class Json
     {
+        // A stack that overflows ends the whole game, and cannot be caught.
+        const int MaxDepth = 64;
+
         readonly string text;
         int at;
 
         Json(string text) { this.text = text; }
 
-        public static object Read(string text) => text == "" ? null : new Json(text).Value();
+        public static object Read(string text)
+        {
+            var json = new Json(text);
+            object value = text == "" ? null : json.Value(0);
+            return json.at == text.Length ? value : throw json.Broken();
+        }
 
-        object Value()
+        FormatException Broken() => new FormatException("the JSON is broken or too deep at character " + at);
+
+        char Next => at < text.Length ? text[at] : throw Broken();
+
+        bool Take(char wanted)
+        {
+            if (Next != wanted) return false;
+            at++;
+            return true;
+        }
+
+        object Value(int depth)
+        {
+            if (depth > MaxDepth) throw Broken();
+            if (Take('{'))
+            {
+                var data = new Data();
+                while (More('}'))
+                {
+                    string key = Quoted();
+                    data[key] = Take(':') ? Value(depth + 1) : throw Broken();
+                }
+                return data;
+            }
+            if (Take('['))
+            {
+                var list = new List<object>();
+                while (More(']')) list.Add(Value(depth + 1));
+                return list;
+            }
+            return Next == '"' ? Quoted() : Word();
+        }
+
+        bool More(char end) => Take(',') || !Take(end);
+
+        string Quoted()
+        {
+            int start = Take('"') ? at : throw Broken();
+            while (!Take('"')) at += Next == '\\' ? 2 : 1;
+            // JSON's escapes are among a regular expression's.
+            try { return Regex.Unescape(text.Substring(start, at - start - 1)); }
+            catch (ArgumentException) { throw Broken(); }
+        }
+
+        object Word()
         {
             int start = at;
-            switch (text[at++])
-            {
-                case '{':
-                    var data = new Data();
-                    while (More('}'))
-                    {
-                        var key = (string)Value();
-                        at++;
-                        data[key] = Value();
-                    }
-                    return data;
-                case '[':
-                    var list = new List<object>();
-                    while (More(']')) list.Add(Value());
-                    return list;
-                case '"':
-                    while (text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-                    // JSON's escapes are among a regular expression's.
-                    return Regex.Unescape(text.Substring(start + 1, at++ - start - 1));
-            }
             while (at < text.Length && ",]}".IndexOf(text[at]) < 0) at++;
             string word = text.Substring(start, at - start);
             if (word == "null") return null;
             if (word == "true" || word == "false") return word == "true";
             if (long.TryParse(word, NumberStyles.AllowLeadingSign, CultureInfo.InvariantCulture, out long whole)) return whole;
-            return double.TryParse(word, NumberStyles.Float, CultureInfo.InvariantCulture, out double number) ? number : double.NaN;
+            // Beyond the range of a double, Mono throws and .NET gives an infinity, which JSON cannot carry back.
+            double number;
+            try { number = double.Parse(word, NumberStyles.Float, CultureInfo.InvariantCulture); }
+            catch (OverflowException) { number = word[0] == '-' ? double.MinValue : double.MaxValue; }
+            return double.IsNaN(number) ? throw Broken() : Math.Max(double.MinValue, Math.Min(number, double.MaxValue));
         }
 
-        bool More(char end)
+        public static string Write(object value, int depth = 0)
         {
-            char next = text[at];
-            if (next == ',' || next == end) at++;
-            return next != end;
-        }
-
-        public static string Write(object value)
-        {
+            if (depth > MaxDepth) throw new ArgumentException("the data holds itself, or is nested more than " + MaxDepth + " deep");
             if (value == null) return "null";
             if (value is string words) return Quote(words);
             if (value is bool flag) return flag ? "true" : "false";
             if (value is Enum name) return Quote(name.ToString().ToLowerInvariant());
             if (value is double number) return number.ToString("R", CultureInfo.InvariantCulture);
-            if (value is IDictionary map) return "{" + string.Join(",", map.Keys.Cast<object>().Select(key => Quote(key.ToString()) + ":" + Write(map[key]))) + "}";
-            if (value is IEnumerable items) return "[" + string.Join(",", items.Cast<object>().Select(Write)) + "]";
+            if (value is IDictionary map) return "{" + string.Join(",", map.Keys.Cast<object>().Select(key => Quote(key.ToString()) + ":" + Write(map[key], depth + 1))) + "}";
+            if (value is IEnumerable items) return "[" + string.Join(",", items.Cast<object>().Select(item => Write(item, depth + 1))) + "]";
             TypeCode type = Convert.GetTypeCode(value);
             if (type >= TypeCode.SByte && type <= TypeCode.Decimal) return Convert.ToString(value, CultureInfo.InvariantCulture);
             throw new ArgumentException("a value must be a string, a number, a bool or a list, not " + value.GetType().Name);
