@@ -73,7 +73,9 @@ var throughSDK = map[string]action{
 
 // call sends an op. request is nil, or what JSON writes as an object.
 func call(handle C.muster_client, op string, request any) C.muster_request {
-	if op == "lobby.leave" || op == "lobby.transfer" {
+	switch op {
+	case "lobby.leave", "lobby.transfer", "lobby.create", "lobby.join", "lobby.quick_join":
+		// The SDK's last save comes on another thread, where the game cannot be asked.
 		muster_save_now(handle)
 	}
 	return asPlayer(handle, func(ctx context.Context, p player) (any, error) {

@@ -60,7 +60,8 @@ typedef struct muster_report {
 
 /* How the game survives its host: see docs/hosting.md. Any may be NULL. They run
  * inside muster_poll; save and report also run inside muster_save_now,
- * muster_leave, muster_transfer and muster_close. Their arguments last for the call. */
+ * muster_transfer, muster_close, and each call that leaves, creates or joins a lobby.
+ * Their arguments last for the call. */
 typedef struct muster_migration {
   void *user;
   void (*save)(void *user);   /* give the world to muster_write */

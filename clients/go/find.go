@@ -64,7 +64,8 @@ func (o LobbyOptions) request() *protocol.CreateLobby {
 }
 
 // Create makes a lobby with the player as its owner. Like every way into a
-// lobby, it leaves the player's other lobby of that kind, if it succeeds.
+// lobby, it leaves the player's other lobby of that kind, if it succeeds. So from
+// within a game, call it on the game loop: it first saves as Lobby.Leave does.
 func (c *Client) Create(ctx context.Context, options LobbyOptions) (*Lobby, error) {
 	return c.takeSeat(ctx, "lobby.create", options.request())
 }
@@ -72,13 +73,15 @@ func (c *Client) Create(ctx context.Context, options LobbyOptions) (*Lobby, erro
 // Join names a lobby by one of LobbyID, Code and Invitation.
 type Join = protocol.JoinLobby
 
-// Join takes a seat. If the player has one there already, it gives that Lobby.
+// Join takes a seat, and leaves as Create does. If the player has a seat there
+// already, it gives that Lobby.
 func (c *Client) Join(ctx context.Context, join Join) (*Lobby, error) {
 	return c.takeSeat(ctx, "lobby.join", join)
 }
 
 // QuickJoin joins a lobby that passes the filters or, in the same step, creates
-// one. With a nil create, finding none is protocol.LobbyNotFound.
+// one, and leaves as Create does. With a nil create, finding none is
+// protocol.LobbyNotFound.
 func (c *Client) QuickJoin(ctx context.Context, create *LobbyOptions, filters ...Filter) (*Lobby, error) {
 	request := protocol.QuickJoin{Filters: filters}
 	if create != nil {
@@ -89,7 +92,7 @@ func (c *Client) QuickJoin(ctx context.Context, create *LobbyOptions, filters ..
 
 func (c *Client) takeSeat(ctx context.Context, op string, fields any) (*Lobby, error) {
 	var l *Lobby
-	if err := c.do(ctx, c.seating(op, fields, &l), nil); err != nil {
+	if err := c.call(ctx, op, fields, nil, &l); err != nil {
 		return nil, err
 	}
 	if l == nil {
@@ -98,21 +101,25 @@ func (c *Client) takeSeat(ctx context.Context, op string, fields any) (*Lobby, e
 	return l, nil
 }
 
-// seating is a request whose reply may hold a lobby that the player has a seat in.
-func (c *Client) seating(op string, fields any, seated **Lobby) *request {
+// call sends an op whose reply may hold a lobby that the player has a seat in.
+func (c *Client) call(ctx context.Context, op string, fields, reply any, seated **Lobby) error {
+	// The heir loads the world as soon as the new seat is taken, so afterwards is too late.
+	if former := c.Lobby(); former != nil && (op == "lobby.create" || op == "lobby.join" || op == "lobby.quick_join") {
+		former.settle(ctx)
+	}
 	r := &request{op: op, fields: fields, key: rand.Text()}
 	r.accept = func(ok json.RawMessage) error {
-		var reply protocol.Joined
-		if err := json.Unmarshal(ok, &reply); err != nil {
+		var joined protocol.Joined
+		if err := json.Unmarshal(ok, &joined); err != nil {
 			return err
 		}
 		repeated := r.attempts > 1
-		if *seated = c.adopt(reply.Lobby, op == "lobby.create" && !repeated); *seated != nil && repeated {
+		if *seated = c.adopt(joined.Lobby, op == "lobby.create" && !repeated); *seated != nil && repeated {
 			(*seated).catchUp()
 		}
 		return nil
 	}
-	return r
+	return c.do(ctx, r, reply)
 }
 
 // Look reads a lobby without joining it.

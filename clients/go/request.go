@@ -172,7 +172,7 @@ func (c *Client) receive(text []byte) {
 		if take, known := eventHandlers[head.Event]; known {
 			err = take(c, text)
 		} else if head.Event == "" {
-			err = c.settle(head.Reply)
+			err = c.takeReply(head.Reply)
 		}
 	}
 	if err != nil {
@@ -180,7 +180,7 @@ func (c *Client) receive(text []byte) {
 	}
 }
 
-func (c *Client) settle(reply protocol.Reply) error {
+func (c *Client) takeReply(reply protocol.Reply) error {
 	r := c.pending[reply.ID]
 	delete(c.pending, reply.ID)
 	switch {
@@ -200,9 +200,8 @@ func (c *Client) settle(reply protocol.Reply) error {
 }
 
 // Call sends any op of the protocol, for those that have no method here. fields
-// and reply are JSON objects, or nil. A lobby that the op seats the player in is
-// taken up as by Join.
+// and reply are JSON objects, or nil. An op that seats the player leaves one
+// lobby and takes up another as Join does.
 func (c *Client) Call(ctx context.Context, op string, fields, reply any) error {
-	r := c.seating(op, fields, new(*Lobby))
-	return c.do(ctx, r, reply)
+	return c.call(ctx, op, fields, reply, new(*Lobby))
 }

@@ -6,12 +6,20 @@
 static char lobby[64], code[16];
 static int free_port;
 
+static void wait_for_host(player *owner, int seconds) {
+  char fields[128];
+  snprintf(fields, sizeof fields, "{\"lobby_id\":\"%s\",\"host_wait_seconds\":%d}", lobby, seconds);
+  OK(owner, muster_call(owner->client, "lobby.update", fields));
+}
+
 static void create(player *owner) {
   muster_lobby state;
   OK(owner, muster_create(owner->client, 4, NULL, NULL));
   COPY(lobby, last.lobby_id);
   CHECK(muster_get_lobby(owner->client, lobby, &state) == 0 && state.is_owner && state.capacity == 4);
   COPY(code, state.code);
+  /* A loaded machine must not cost the owner the lobby. */
+  wait_for_host(owner, 3600);
 }
 
 static void bad_handle(muster_client c) {
@@ -153,9 +161,16 @@ static void migration(void) {
   OK(bob, muster_join_code(bob->client, code, NULL));
   UNTIL(bob->playing && is(bob->hand, "[a flush]") && strstr(ada->hands, "[a flush]"));
 
-  CHECK(muster_close(ada->client, 1) == 0);
+  COPY(ada->world, "extra time");
+  OK(ada, muster_create(ada->client, 0, NULL, NULL));
   UNTIL(bob->hosting);
-  CHECK(is(bob->events[MUSTER_OWNER_CHANGED].text, "unreachable"));
+  CHECK(is(bob->world, "extra time"));
+  OK(ada, muster_join(ada->client, lobby, NULL));
+
+  wait_for_host(bob, 0);
+  CHECK(muster_close(bob->client, 1) == 0);
+  UNTIL(is(ada->events[MUSTER_OWNER_CHANGED].text, "unreachable"));
+  CHECK(is(ada->events[MUSTER_OWNER_CHANGED].player_id, ada->id));
 }
 
 static const char *with(const char *key, const char *value) {

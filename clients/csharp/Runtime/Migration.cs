@@ -6,7 +6,7 @@ namespace Muster
 {
     /// <summary>
     /// How a game survives its host. Each callback is optional and runs inside
-    /// Client.Poll. Save and Report also run as the player leaves or hands over.
+    /// Client.Poll. Save and Report also run as the player leaves, hands over or enters another lobby.
     /// </summary>
     public sealed class Migration
     {

@@ -10,6 +10,8 @@ using Muster;
 static partial class Checks
 {
     const BindingFlags Hidden = BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance;
+    // With this HostWait, a loaded machine does not cost the owner the lobby.
+    static readonly TimeSpan steady = TimeSpan.FromHours(1);
 
     static void Main(string[] args)
     {
@@ -34,7 +36,7 @@ static partial class Checks
         bob.Left += (_, reason) => heard.Add(reason);
         Lobby lobby = Got(ada.CreateAsync(new LobbyOptions
         {
-            Capacity = 4, Password = "swordfish", Grace = TimeSpan.FromMinutes(1),
+            Capacity = 4, Password = "swordfish", Grace = TimeSpan.FromMinutes(1), HostWait = steady,
             Data = new Data { ["map"] = awkward, ["skill"] = 12.5, ["big"] = long.MaxValue, ["ranked"] = true },
         }));
         Check(lobby.IsOwner && ada.Lobby == lobby && ada.Party == null);
@@ -75,7 +77,7 @@ static partial class Checks
     static void Hosting()
     {
         Gamer ada = new Gamer("Ada"), bob = new Gamer("Bob");
-        Lobby lobby = Got(ada.Client.CreateAsync());
+        Lobby lobby = Got(ada.Client.CreateAsync(new LobbyOptions { HostWait = steady }));
         Done(bob.Client.JoinAsync(lobby.Id));
         Until(() => ada.Hosting && bob.Playing && ada.Knows(bob));
         Done(lobby.BusyAsync(TimeSpan.Zero));
@@ -95,6 +97,11 @@ static partial class Checks
         Done(bob.Client.JoinAsync(lobby.Id));
         Until(() => bob.Playing && bob.Hand == "a flush" && ada.Knows(bob));
         Check(ada.World == "full time");
+
+        ada.World = "extra time";
+        Done(ada.Client.CreateAsync());
+        Until(() => bob.Hosting);
+        Check(bob.World == "extra time");
     }
 
     static void Misuse()
