@@ -2,7 +2,6 @@ package muster_test
 
 import (
 	"context"
-	"errors"
 	"testing"
 
 	muster "github.com/muster-net/muster/clients/go"
@@ -10,29 +9,22 @@ import (
 	"github.com/muster-net/muster/internal/rig"
 )
 
-func refusedWith(t *testing.T, code protocol.Code, err error) {
-	t.Helper()
-	if !errors.Is(err, code) {
-		t.Fatalf("got %v, want %s", err, code)
-	}
-}
-
 func TestAGuestBecomesAnAccount(t *testing.T) {
 	t.Parallel()
 	url, ctx := serve(t).URL, t.Context()
 	signIn := func(way muster.SignIn) (*muster.Client, error) {
-		return muster.Connect(ctx, muster.Config{Server: url, Game: gameOf(t), NoLinks: true}, way)
+		return muster.Connect(ctx, muster.Config{Server: url, Game: game, NoLinks: true}, way)
 	}
 	guest := connect(t, url, "Ada")
-	refusedWith(t, protocol.BadRequest, guest.Link(ctx, muster.Guest("Ada"), ""))
-	refusedWith(t, protocol.Forbidden, guest.Link(ctx, muster.Steam([]byte{1}, "Ada"), ""))
+	wantError(t, guest.Link(ctx, muster.Guest("Ada"), ""), protocol.BadRequest)
+	wantError(t, guest.Link(ctx, muster.Steam([]byte{1}, "Ada"), ""), protocol.Forbidden)
 	must(t, guest.Link(ctx, muster.Register("ada", "correct horse"), ""))
 	must(t, guest.Unlink(ctx, protocol.Login{Method: protocol.MethodGuest}, "correct horse"))
 	must(t, guest.ChangePassword(ctx, "correct horse", "battery staple"))
 	must(t, guest.Rename(ctx, "Countess"))
 	must(t, guest.Logout(ctx))
 	_, err := signIn(muster.Remembered(guest.RefreshToken()))
-	refusedWith(t, protocol.Unauthorized, err)
+	wantError(t, err, protocol.Unauthorized)
 
 	ada, err := signIn(muster.Login("ADA", "battery staple"))
 	must(t, err)
@@ -47,8 +39,11 @@ func TestAGuestBecomesAnAccount(t *testing.T) {
 }
 
 func TestFriendsCatchUpAfterAReconnection(t *testing.T) {
-	t.Parallel()
-	url, ctx := serve(t).URL, t.Context()
+	onFakeClock(t, friendsCatchUp)
+}
+
+func friendsCatchUp(t *testing.T, url string) {
+	ctx := t.Context()
 	ada, bo, cy := connect(t, url, "Ada"), connect(t, url, "Bo"), connect(t, url, "Cy")
 	relate := func(change func(context.Context, muster.Who) (muster.Friend, error), other *player, want string) {
 		t.Helper()
@@ -92,5 +87,5 @@ func TestFriendsCatchUpAfterAReconnection(t *testing.T) {
 	must(t, err)
 	must(t, lobby.RevokeInvitation(ctx, made.Invitation))
 	_, err = cy.Join(ctx, muster.Join{Invitation: made.Invitation})
-	refusedWith(t, protocol.LobbyNotFound, err)
+	wantError(t, err, protocol.LobbyNotFound)
 }

@@ -46,8 +46,8 @@ type Config struct {
 	// Logger gets details that help in debugging. By default they are discarded.
 	Logger *slog.Logger
 
-	// silence replaces protocol.SilenceLimit in tests.
-	silence time.Duration
+	// bypass, in tests, carries the links' frames in place of the WebSocket.
+	bypass func(slot uint32, payload []byte)
 }
 
 // Player is someone who has signed in.
@@ -139,9 +139,6 @@ func newClient(config Config, signIn SignIn) (*Client, error) {
 	}
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
-	}
-	if config.silence == 0 {
-		config.silence = protocol.SilenceLimit
 	}
 	if config.Migration.SaveEvery <= 0 {
 		config.Migration.SaveEvery = time.Second

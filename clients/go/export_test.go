@@ -1,11 +1,12 @@
 package muster
 
-import "time"
-
-// WithSilence shortens the time in which a dead cable is noticed.
-func WithSilence(d time.Duration) func(*Config) {
-	return func(c *Config) { c.silence = d }
+// WithBypass gives send the links' frames, in place of the WebSocket. It must not block.
+func WithBypass(send func(slot uint32, payload []byte)) func(*Config) {
+	return func(c *Config) { c.bypass = send }
 }
+
+// HandleFrame is the other end of WithBypass.
+func (l *Lobby) HandleFrame(from uint32, payload []byte) { l.links.set.HandleFrame(from, payload) }
 
 // LoseRefreshToken has the effect of a store that has lost it.
 func (c *Client) LoseRefreshToken() {

@@ -92,7 +92,7 @@ func TestTheGateLetsInOnlyAGoodTicket(t *testing.T) {
 	d := openDoor(t, hosted, muster.GateOptions[string]{Patience: rig.Patience})
 	dated := func(age time.Duration) string {
 		signed, err := n.Auth.SignTicket(t.Context(), token.Ticket{
-			ID: rand.Text(), Game: gameOf(t), Player: bo.Player(), Audience: hosted.ID(), Term: 1, IssuedAt: time.Now().Add(-age),
+			ID: rand.Text(), Game: game, Player: bo.Player(), Audience: hosted.ID(), Term: 1, IssuedAt: time.Now().Add(-age),
 		})
 		must(t, err)
 		return signed
@@ -133,8 +133,10 @@ func TestTheGateLetsInOnlyAGoodTicket(t *testing.T) {
 }
 
 func TestANewcomerWaitsUntilTheHostHasHeardOfThem(t *testing.T) {
-	t.Parallel()
-	url := serve(t).URL
+	onFakeClock(t, newcomerWaits)
+}
+
+func newcomerWaits(t *testing.T, url string) {
 	ada, bo := connect(t, url, "Ada", ownTransport), connect(t, url, "Bo", ownTransport)
 	hosted := ada.create(muster.LobbyOptions{})
 	d := openDoor(t, hosted, muster.GateOptions[string]{Room: 2, Patience: rig.Patience})
@@ -169,7 +171,7 @@ func TestANewcomerWaitsUntilTheHostHasHeardOfThem(t *testing.T) {
 // The host runs in a bubble whose clock says 2000, and the coordinator outside it.
 func TestAHostWhoseClockIsWrongStillJudgesTickets(t *testing.T) {
 	t.Parallel()
-	config := muster.Config{Server: serve(t).URL, Game: gameOf(t), NoLinks: true, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	config := muster.Config{Server: serve(t).URL, Game: game, NoLinks: true, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	synctest.Test(t, func(t *testing.T) {
 		host, err := muster.Connect(t.Context(), config, muster.Guest("Ada"))
 		must(t, err)
@@ -196,7 +198,7 @@ func TestAListedServerKeepsItsSeatsAndItsPlace(t *testing.T) {
 	must(t, os.WriteFile(file, []byte(key), 0o600))
 	n := nodes.Alone(t, func(cfg *coordinator.Config, authCfg *auth.Config) {
 		cfg.ServerSilence = 1500 * time.Millisecond
-		authCfg.Games = map[string]auth.SignIn{gameOf(t): {Server: &auth.ServerKeys{KeyFile: file}}}
+		authCfg.Games = map[string]auth.SignIn{game: {Server: &auth.ServerKeys{KeyFile: file}}}
 	})
 	ctx := t.Context()
 	host, ada, bo := connect(t, n.URL, "Host"), connect(t, n.URL, "Ada"), connect(t, n.URL, "Bo")
@@ -238,7 +240,7 @@ func TestAListedServerKeepsItsSeatsAndItsPlace(t *testing.T) {
 	d.Leave("ada")
 	d.tells("bo", "Bo")
 
-	studio, err := muster.Connect(ctx, muster.Config{Server: n.URL, Game: gameOf(t), NoLinks: true}, muster.ServerKey("Studio", key))
+	studio, err := muster.Connect(ctx, muster.Config{Server: n.URL, Game: game, NoLinks: true}, muster.ServerKey("Studio", key))
 	must(t, err)
 	defer studio.Disconnect()
 	official, err := studio.ListServer(ctx, socket, muster.ServerOptions{Capacity: 8})
@@ -249,7 +251,7 @@ func TestAListedServerKeepsItsSeatsAndItsPlace(t *testing.T) {
 	await[muster.Unlisted](host)
 	must(t, official.Close(ctx))
 	_, err = ada.LookServer(ctx, official.ID())
-	refusedWith(t, protocol.NotFound, err)
+	wantError(t, err, protocol.NotFound)
 }
 
 func TestTheDedicatedServerExampleAdmitsAVisitor(t *testing.T) {

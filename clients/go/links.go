@@ -195,7 +195,9 @@ func (k *links) flush(ctx context.Context) {
 }
 
 func (k *links) SendFrame(slot uint32, payload []byte) {
-	if s := k.lobby.client.socket.Load(); s != nil {
+	if c := k.lobby.client; c.config.bypass != nil {
+		c.config.bypass(slot, payload)
+	} else if s := c.socket.Load(); s != nil {
 		s.send(websocket.BinaryMessage, append(binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(payload)), slot), payload...))
 	}
 }

@@ -26,21 +26,26 @@ func wantError(t *testing.T, got, want error) {
 	}
 }
 
-// wantCurrent checks the state that events have built against the server's own.
+// differences compares the state that events have built with the server's own.
+func differences(p *player, lobby *muster.Lobby) string {
+	truth, err := p.Look(p.t.Context(), lobby.ID())
+	if err != nil {
+		return err.Error()
+	}
+	return cmp.Diff(truth, lobby.State(), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(muster.State{}, "ChatSeq"))
+}
+
 func wantCurrent(t *testing.T, p *player, lobby *muster.Lobby) {
 	t.Helper()
-	truth, err := p.Look(t.Context(), lobby.ID())
-	must(t, err)
-	if diff := cmp.Diff(truth, lobby.State(), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(muster.State{}, "ChatSeq")); diff != "" {
+	if diff := differences(p, lobby); diff != "" {
 		t.Fatalf("the state is not the server's (-server +client):\n%s", diff)
 	}
 }
 
 func TestLobbies(t *testing.T) {
 	t.Parallel()
-	url := serve(t).URL
-	together(t, map[string]func(*testing.T){
-		"every change shows in the state and as an event": func(t *testing.T) {
+	scenes{
+		"every change shows in the state and as an event": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada, bob, eve := connect(t, url, "Ada"), connect(t, url, "Bob"), connect(t, url, "Eve")
 			lobby := ada.create(muster.LobbyOptions{Capacity: 4, Data: muster.Data{"map": "docks", "old": 1}, Reserve: []string{bob.id}})
@@ -81,7 +86,7 @@ func TestLobbies(t *testing.T) {
 			await(ada, func(e muster.Left) bool { return e.Reason == protocol.ReasonClosed })
 			must(t, lobby.Leave(ctx))
 		},
-		"search and quick join": func(t *testing.T) {
+		"search and quick join": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada, bob, eve := connect(t, url, "Ada"), connect(t, url, "Bob"), connect(t, url, "Eve")
 			_, err := eve.QuickJoin(ctx, nil)
@@ -104,7 +109,7 @@ func TestLobbies(t *testing.T) {
 				t.Fatal("joined the wrong lobby")
 			}
 		},
-		"a second game leaves the first, and a party stays": func(t *testing.T) {
+		"a second game leaves the first, and a party stays": func(t *testing.T, url string) {
 			ada := connect(t, url, "Ada")
 			party, first := ada.create(muster.LobbyOptions{Party: true}), ada.create(muster.LobbyOptions{})
 			second := ada.create(muster.LobbyOptions{})
@@ -113,17 +118,17 @@ func TestLobbies(t *testing.T) {
 			}
 			wantError(t, party.Send(t.Context(), muster.Host, 0, muster.Reliable, nil), link.ErrNoLink)
 		},
-		"a party is brought along": func(t *testing.T) {
+		"a party is brought along": func(t *testing.T, url string) {
 			ada, bob, eve := connect(t, url, "Ada"), connect(t, url, "Bob"), connect(t, url, "Eve")
 			bob.join(ada.create(muster.LobbyOptions{Party: true}))
-			game := eve.create(muster.LobbyOptions{})
-			_, err := ada.Join(t.Context(), muster.Join{LobbyID: game.ID(), WithParty: true})
+			eves := eve.create(muster.LobbyOptions{})
+			_, err := ada.Join(t.Context(), muster.Join{LobbyID: eves.ID(), WithParty: true})
 			must(t, err)
-			seat := await(bob, func(e muster.Joined) bool { return e.Lobby.ID() == game.ID() }).Lobby
+			seat := await(bob, func(e muster.Joined) bool { return e.Lobby.ID() == eves.ID() }).Lobby
 			must(t, seat.Send(t.Context(), muster.Host, 0, muster.Reliable, []byte("hi")))
 			await(eve, says("hi"))
 		},
-		"invite, kick, ban and unban": func(t *testing.T) {
+		"invite, kick, ban and unban": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			lobby := ada.create(muster.LobbyOptions{Visibility: protocol.Private})
@@ -143,7 +148,7 @@ func TestLobbies(t *testing.T) {
 			await(ada, func(e muster.MemberLeft) bool { return e.Member.ID == bob.id && e.Reason == protocol.ReasonLeft })
 			wantError(t, bob.Call(ctx, "ping", nil, nil), muster.ErrClosed)
 		},
-		"bad input is refused and the connection lives": func(t *testing.T) {
+		"bad input is refused and the connection lives": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada := connect(t, url, "Ada")
 			lobby := ada.create(muster.LobbyOptions{})
@@ -162,7 +167,7 @@ func TestLobbies(t *testing.T) {
 				t.Fatalf("got %v", err)
 			}
 		},
-		"a star links to the host, and a mesh to all": func(t *testing.T) {
+		"a star links to the host, and a mesh to all": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada, bob, eve := connect(t, url, "Ada"), connect(t, url, "Bob"), connect(t, url, "Eve")
 			star := ada.create(muster.LobbyOptions{})
@@ -180,26 +185,26 @@ func TestLobbies(t *testing.T) {
 				}
 			}
 		},
-		"last words arrive": func(t *testing.T) {
+		"last words arrive": func(t *testing.T, url string) {
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			seat := bob.join(ada.create(muster.LobbyOptions{}))
 			must(t, seat.Send(t.Context(), muster.Host, 0, muster.Reliable, []byte("bye")))
 			must(t, bob.Close())
 			await(ada, says("bye"))
 		},
-	})
+	}.onFakeClock(t)
 }
 
 func TestEveryRouteCarriesEveryMode(t *testing.T) {
 	t.Parallel()
-	server := serve(t)
 	large := make([]byte, 1<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
 	tests := map[string]func(*testing.T){}
 	for _, route := range []muster.Route{muster.WebSocket, muster.Relay, muster.Direct} {
 		tests[string(route)] = func(t *testing.T) {
+			server := serve(t)
 			ada, bob := connect(t, server.URL, "Ada", onRoute(route)), connect(t, server.URL, "Bob", onRoute(route))
-			seat := bob.join(ada.create(muster.LobbyOptions{}))
+			seat := bob.join(ada.create(steady))
 			must(t, seat.Send(t.Context(), muster.Host, 0, muster.Reliable, large))
 			if !bytes.Equal(await[muster.Message](ada).Data, large) {
 				t.Fatal("the message changed")

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	muster "github.com/muster-net/muster/clients/go"
+	"github.com/muster-net/muster/coordinator"
+	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/protocol"
-	"github.com/muster-net/muster/internal/rig/musterrig"
+	"github.com/muster-net/muster/lobby/match"
 )
 
 // seek runs FindMatch in the background, and returns what waits for its result.
@@ -27,12 +30,12 @@ func (p *player) seek(ctx context.Context, options muster.MatchOptions) func() (
 
 func TestMatchmaking(t *testing.T) {
 	t.Parallel()
-	url, duel := serve(t).URL, muster.MatchOptions{Queue: "duel"}
-	withQueue := func(t *testing.T, settings string) string {
-		return musterrig.InProcess(t, musterrig.Options{Config: "games: [{id: " + gameOf(t) + ", queues: [{name: q, " + settings + "}]}]"}).URL
-	}
-	together(t, map[string]func(*testing.T){
-		"two players meet, play, and replace one who leaves": func(t *testing.T) {
+	duel, pair := muster.MatchOptions{Queue: "duel"}, match.Size{Min: 2, Max: 2}
+	queues := append(match.Defaults(),
+		match.Config{Name: "brief", TeamSize: pair, Timeout: 10 * time.Second},
+		match.Config{Name: "polite", TeamSize: pair, Accept: time.Minute})
+	scenes{
+		"two players meet, play, and replace one who leaves": func(t *testing.T, url string) {
 			ada, bo, cy := connect(t, url, "Ada"), connect(t, url, "Bo"), connect(t, url, "Cy")
 			found := ada.seek(t.Context(), duel)
 			await[muster.MatchStatus](ada)
@@ -53,7 +56,7 @@ func TestMatchmaking(t *testing.T) {
 			}
 			await(ada, func(s muster.MatchStatus) bool { return s.Backfill && s.State == protocol.MatchMatched })
 		},
-		"a match that is made while the cable is out is found afterwards": func(t *testing.T) {
+		"a match that is made while the cable is out is found afterwards": func(t *testing.T, url string) {
 			ada, bo := connect(t, url, "Ada"), connect(t, url, "Bo")
 			_, err := ada.JoinQueue(t.Context(), duel)
 			must(t, err)
@@ -66,7 +69,7 @@ func TestMatchmaking(t *testing.T) {
 				t.Errorf("Ada found %v, and joined %d times", found, len(all[muster.Joined](ada)))
 			}
 		},
-		"the end of the context leaves the queue": func(t *testing.T) {
+		"the end of the context leaves the queue": func(t *testing.T, url string) {
 			ada := connect(t, url, "Ada")
 			ctx, cancel := context.WithCancel(t.Context())
 			found := ada.seek(ctx, duel)
@@ -77,18 +80,17 @@ func TestMatchmaking(t *testing.T) {
 			}
 			await(ada, func(s muster.MatchStatus) bool { return s.State == protocol.MatchCancelled })
 		},
-		"a time-out says why": func(t *testing.T) {
-			ada := connect(t, withQueue(t, "team_size: 2, timeout: 200ms"), "Ada")
-			_, err := ada.FindMatch(t.Context(), muster.MatchOptions{Queue: "q"})
+		"a time-out says why": func(t *testing.T, url string) {
+			ada := connect(t, url, "Ada")
+			_, err := ada.FindMatch(t.Context(), muster.MatchOptions{Queue: "brief"})
 			if none, ok := errors.AsType[*muster.NoMatchError](err); !ok || none.State != protocol.MatchTimedOut || none.Reason != "players" {
 				t.Errorf("FindMatch gave %v", err)
 			}
 		},
-		"each member of a party accepts": func(t *testing.T) {
-			url := withQueue(t, "team_size: 2, accept: 1m")
+		"each member of a party accepts": func(t *testing.T, url string) {
 			ada, bo := connect(t, url, "Ada"), connect(t, url, "Bo")
 			bo.join(ada.create(muster.LobbyOptions{Party: true}))
-			found := ada.seek(t.Context(), muster.MatchOptions{Queue: "q", WithParty: true})
+			found := ada.seek(t.Context(), muster.MatchOptions{Queue: "polite", WithParty: true})
 			must(t, ada.AcceptMatch(t.Context(), await[muster.MatchProposed](ada).RequestID))
 			must(t, bo.AcceptMatch(t.Context(), await(bo, func(p muster.MatchProposed) bool { return p.Accepted == 1 }).RequestID))
 			adas, err := found()
@@ -97,5 +99,7 @@ func TestMatchmaking(t *testing.T) {
 				t.Error("the party was split")
 			}
 		},
+	}.onFakeClock(t, func(cfg *coordinator.Config, _ *auth.Config) {
+		cfg.Games = []coordinator.Game{{ID: game, Queues: queues}}
 	})
 }

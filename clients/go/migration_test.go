@@ -3,8 +3,6 @@ package muster_test
 import (
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,155 +12,15 @@ import (
 	muster "github.com/muster-net/muster/clients/go"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/internal/rig"
-	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/redisrig"
 )
 
-// gamer plays cards. Only its game loop, or onLoop, touches the fields after seat,
-// so the race detector catches a callback that runs anywhere else.
-type gamer struct {
-	*player
-	server string
-	seat   *muster.Lobby
-
-	world, hand      string
-	hands            map[string]string
-	playing, hosting bool
-	pauses           int
-	// onLoad runs in the middle of taking over.
-	onLoad func()
-}
-
-func newGamer(t *testing.T, url, name string, options ...func(*muster.Config)) *gamer {
-	t.Helper()
-	g := &gamer{server: url, hand: "the hand of " + name, onLoad: func() {}}
-	g.player = connect(t, url, name, append(options, func(c *muster.Config) {
-		c.Migration = muster.Migration{
-			SaveEvery: 100 * time.Millisecond,
-			Save:      func() []byte { return []byte(g.world) },
-			Load:      func(world []byte) { g.world = string(world); g.onLoad() },
-			Report:    func() []byte { return []byte(g.hand) },
-			Restore:   func(hand []byte) { g.hand = string(hand) },
-			Pause:     func() { g.playing, g.hosting, g.pauses = false, false, g.pauses+1 },
-			Admit:     func(id string, hand []byte) { g.hands[id] = string(hand) },
-			Resume: func(reports map[string][]byte) {
-				g.playing, g.hosting, g.hands = true, reports != nil, map[string]string{}
-				for id, hand := range reports {
-					g.hands[id] = string(hand)
-				}
-			},
-		}
-	})...)
-	return g
-}
-
-func (g *gamer) until(what string, holds func() bool) {
-	g.t.Helper()
-	rig.Eventually(g.t, g.Player().Name+" "+what, func() (done bool) {
-		g.onLoop(func() { done = holds() })
-		return done
-	})
-}
-
-// escrow reads a blob as this player would.
-func (g *gamer) escrow(scope string) string {
-	_, blob := g.escrowRequest(http.MethodGet, scope, "")
-	return blob
-}
-
-// escrowRequest goes round the SDK, and round the player's cable.
-func (g *gamer) escrowRequest(method, scope, body string) (int, string) {
-	token, err := g.Token(g.t.Context())
-	must(g.t, err)
-	request, err := http.NewRequest(method, g.server+"/v1/lobbies/"+g.seat.ID()+"/escrow/"+scope, strings.NewReader(body))
-	must(g.t, err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	must(g.t, err)
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	must(g.t, err)
-	return response.StatusCode, string(answer)
-}
-
-// startGame seats Ada, who hosts, then Bob, Eve and Joe, and has the world saved.
-func startGame(t *testing.T, url string, lobby muster.LobbyOptions, options ...func(*muster.Config)) (ada, bob, eve, joe *gamer) {
-	t.Helper()
-	var table []*gamer
-	for i, name := range []string{"Ada", "Bob", "Eve", "Joe"} {
-		g := newGamer(t, url, name, options...)
-		if table = append(table, g); i == 0 {
-			g.seat = g.create(lobby)
-		} else {
-			g.seat = g.join(table[0].seat)
-		}
-	}
-	ada = table[0]
-	ada.onLoop(func() { ada.world = "round 3" })
-	wantPlaying(t, "round 3", table...)
-	rig.Eventually(t, "the world and the host's hand are saved", func() bool { return ada.escrow("host") == "round 3" && ada.escrow("me") == "the hand of Ada" })
-	return ada, table[1], table[2], table[3]
-}
-
-// wantPlaying waits until the first gamer hosts world and knows every hand, and
-// the others play.
-func wantPlaying(t *testing.T, world string, table ...*gamer) {
-	t.Helper()
-	host, hands := table[0], map[string]string{}
-	host.until("hosts "+world, func() bool { return host.hosting && host.world == world })
-	for _, g := range table[1:] {
-		g.until("plays", func() bool {
-			hands[g.id] = g.hand
-			return g.playing && !g.hosting && g.seat.State().OwnerID == host.id
-		})
-		greeting := fmt.Sprint("hello in term ", g.seat.State().Term, " from ", g.id, time.Now())
-		must(t, g.seat.Send(t.Context(), muster.Host, 0, muster.Reliable, []byte(greeting)))
-		await(host.player, says(greeting))
-	}
-	host.until("has every hand", func() bool {
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(hands)), func(id string) bool { return host.hands[id] != hands[id] })
-	})
-}
-
-// heirFirst waits for a new owner among the gamers. Which one depends on their
-// round trips, and so on the machine's load.
-func heirFirst(t *testing.T, table ...*gamer) []*gamer {
-	t.Helper()
-	rig.Eventually(t, "there is an heir", func() bool {
-		i := slices.IndexFunc(table, func(g *gamer) bool { return g.seat.IsOwner() })
-		if i >= 0 {
-			table[0], table[i] = table[i], table[0]
-		}
-		return i >= 0
-	})
-	return table
-}
-
-func wantNoMigration(t *testing.T, table ...*gamer) {
-	t.Helper()
-	for _, g := range table {
-		if changes := all[muster.OwnerChanged](g.player); len(changes) > 0 {
-			t.Fatalf("the owner changed: %+v", changes)
-		}
-	}
-}
-
-// outlastDetection is longer than it takes to depose a host by any rule.
-const outlastDetection = 5 * time.Second
-
-func TestTheHost(t *testing.T) {
+// These need no timer to run out, so they suit a real clock too.
+func TestAHostWhoGoesWillingly(t *testing.T) {
 	t.Parallel()
-	// One store at a time, or a loaded machine would freeze hosts by itself.
-	t.Run("embedded", func(t *testing.T) { theHost(t, serve(t).URL) })
-	t.Run("redis", func(t *testing.T) {
-		theHost(t, musterrig.InProcess(t, musterrig.Options{Args: []string{"--redis", redisrig.Start(t, redisrig.Options{}).URL()}}).URL)
-	})
-}
-
-func theHost(t *testing.T, url string) {
-	together(t, map[string]func(*testing.T){
-		"leaves, loses nothing, and returns to their own hand": func(t *testing.T) {
-			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{})
+	willing := scenes{
+		"leaves, loses nothing, and returns to their own hand": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startGame(t, url, steady)
 			must(t, ada.seat.Update(t.Context(), muster.Update{Joinable: new(false)}))
 			ada.onLoop(func() {
 				ada.world, ada.hand = "the last moment", "four aces"
@@ -184,8 +42,8 @@ func theHost(t *testing.T, url string) {
 			back.until("has their hand back", func() bool { return back.hand == "four aces" })
 			wantPlaying(t, "the last moment", append(table, back)...)
 		},
-		"hands over and plays on": func(t *testing.T) {
-			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{})
+		"hands over and plays on": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startGame(t, url, steady)
 			ada.onLoop(func() {
 				ada.world = "half time"
 				must(t, ada.seat.Transfer(t.Context(), eve.id))
@@ -197,8 +55,40 @@ func theHost(t *testing.T, url string) {
 			})
 			wantPlaying(t, "full time", ada, eve, bob, joe)
 		},
-		"is killed": func(t *testing.T) {
-			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: time.Hour}, onRoute(""))
+		"goes to another lobby, and loses nothing": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startGame(t, url, steady)
+			table, elsewhere := []*gamer{ada, bob, eve, joe}, connect(t, url, "Kim").create(steady)
+			nowhere := protocol.QuickJoin{Filters: []muster.Filter{muster.Where("map", "=", "none")}, Create: &protocol.CreateLobby{}}
+			for i, move := range []func(*gamer){
+				func(g *gamer) { g.join(elsewhere) },
+				func(g *gamer) { g.create(steady) },
+				func(g *gamer) { must(t, g.Call(t.Context(), "lobby.quick_join", nowhere, nil)) },
+			} {
+				host, world := table[0], fmt.Sprint("the last moment of host ", i)
+				host.onLoop(func() {
+					host.world = world
+					move(host)
+				})
+				table = heirFirst(t, table[1:]...)
+				wantPlaying(t, world, table...)
+			}
+		},
+	}
+	willing.onFakeClock(t)
+	for name, scene := range willing {
+		t.Run("on Redis, "+name, func(t *testing.T) {
+			scene(t, serve(t, "--redis", redisrig.Start(t, redisrig.Options{}).URL()).URL)
+		})
+	}
+}
+
+func TestTheHost(t *testing.T) {
+	t.Parallel()
+	// longAbsence is far longer than it takes to depose a host by any rule.
+	const longAbsence = 15 * time.Second
+	scenes{
+		"is killed": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: time.Hour})
 			ada.Disconnect()
 			table := heirFirst(t, bob, eve, joe)
 			wantPlaying(t, "round 3", table...)
@@ -206,7 +96,7 @@ func theHost(t *testing.T, url string) {
 				t.Fatalf("got %+v", e)
 			}
 		},
-		"loses its cable": func(t *testing.T) {
+		"loses its cable": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: time.Hour})
 			ada.cable.Pull()
 			table := heirFirst(t, bob, eve, joe)
@@ -214,17 +104,17 @@ func theHost(t *testing.T, url string) {
 			ada.cable.Mend()
 			wantPlaying(t, "round 3", append(table, ada)...)
 		},
-		"loses the coordinator while its players still hear it": func(t *testing.T) {
-			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: 3 * time.Second}, onRoute(muster.Direct))
+		"loses the coordinator while its players still hear it": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startDirectGame(t, url, muster.LobbyOptions{Grace: 3 * time.Second})
 			ada.cable.Cut()
 			awaitStatus(t, bob.seat, ada.player, protocol.Away)
-			time.Sleep(outlastDetection)
+			time.Sleep(longAbsence)
 			wantPlaying(t, "round 3", ada, bob, eve, joe)
 			ada.cable.Mend()
 			awaitStatus(t, bob.seat, ada.player, protocol.Here)
 			wantNoMigration(t, ada, bob, eve, joe)
 		},
-		"freezes while its socket answers, then wakes and carries on": func(t *testing.T) {
+		"freezes while its socket answers, then wakes and carries on": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Mesh: true})
 			var table []*gamer
 			ada.onLoop(func() {
@@ -240,8 +130,8 @@ func theHost(t *testing.T, url string) {
 				t.Fatalf("the escrow holds %q", world)
 			}
 		},
-		"is refused by term before it knows that it is deposed": func(t *testing.T) {
-			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Mesh: true, Grace: time.Hour}, onRoute(muster.Direct))
+		"is refused by term before it knows that it is deposed": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startDirectGame(t, url, muster.LobbyOptions{Mesh: true, Grace: time.Hour})
 			ada.cable.Cut()
 			var table []*gamer
 			ada.onLoop(func() {
@@ -264,7 +154,7 @@ func theHost(t *testing.T, url string) {
 				t.Fatal("the old host was obeyed")
 			}
 		},
-		"is followed by one who is away and one who cannot host": func(t *testing.T) {
+		"is followed by one who is away and one who cannot host": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: time.Hour})
 			bob.cable.Cut()
 			must(t, eve.seat.SetCanHost(t.Context(), false))
@@ -274,7 +164,7 @@ func theHost(t *testing.T, url string) {
 			bob.cable.Mend()
 			wantPlaying(t, "round 3", joe, eve, bob)
 		},
-		"is followed by one who dies while taking over": func(t *testing.T) {
+		"is followed by one who dies while taking over": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{Grace: time.Hour})
 			bob.onLoop(func() { bob.onLoad = bob.Disconnect })
 			ada.onLoop(func() { must(t, ada.seat.Transfer(t.Context(), bob.id)) })
@@ -284,11 +174,11 @@ func theHost(t *testing.T, url string) {
 			})
 			wantPlaying(t, "round 3", heirFirst(t, ada, eve, joe)...)
 		},
-		"announces a long load": func(t *testing.T) {
+		"announces a long load": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{})
 			ada.onLoop(func() {
 				must(t, ada.seat.Busy(t.Context(), time.Minute))
-				time.Sleep(outlastDetection)
+				time.Sleep(longAbsence)
 			})
 			wantPlaying(t, "round 3", ada, bob, eve, joe)
 			wantNoMigration(t, ada, bob, eve, joe)
@@ -297,24 +187,24 @@ func theHost(t *testing.T, url string) {
 				heirFirst(t, bob, eve, joe)
 			})
 		},
-		"is waited for, and restarts": func(t *testing.T) {
+		"is waited for, and restarts": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{HostWait: time.Hour, Grace: time.Hour})
 			ada.onLoop(func() { ada.hand = "a full house" })
 			rig.Eventually(t, "the hand is saved", func() bool { return ada.escrow("me") == "a full house" })
 			ada.Disconnect()
-			time.Sleep(outlastDetection)
+			time.Sleep(longAbsence)
 			back := newGamer(t, url, "Ada")
 			back.seat = back.Lobby()
 			wantPlaying(t, "round 3", back, bob, eve, joe)
 			back.until("has their hand back", func() bool { return back.hands[back.id] == "a full house" })
 			wantNoMigration(t, back, bob, eve, joe)
 		},
-		"takes the lobby with it": func(t *testing.T) {
+		"takes the lobby with it": func(t *testing.T, url string) {
 			ada, bob, _, _ := startGame(t, url, muster.LobbyOptions{CloseWithHost: true})
 			ada.Disconnect()
 			await(bob.player, func(e muster.Left) bool { return e.Reason == protocol.ReasonHostLost })
 		},
-		"has an heir who does not wait for a member that is loading": func(t *testing.T) {
+		"has an heir who does not wait for a member that is loading": func(t *testing.T, url string) {
 			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{})
 			joe.onLoop(func() {
 				ada.onLoop(func() { must(t, ada.seat.Transfer(t.Context(), bob.id)) })
@@ -322,12 +212,12 @@ func theHost(t *testing.T, url string) {
 			})
 			wantPlaying(t, "round 3", bob, ada, eve, joe)
 		},
-		"saves more than escrow holds": func(t *testing.T) {
+		"saves more than escrow holds": func(t *testing.T, url string) {
 			ada, _, _, _ := startGame(t, url, muster.LobbyOptions{})
 			ada.onLoop(func() { ada.hand = strings.Repeat("x", protocol.MaxOwnEscrow+1) })
 			if err := await[muster.SaveFailed](ada.player).Err; !errors.Is(err, protocol.TooLarge) || ada.escrow("me") != "the hand of Ada" {
 				t.Fatalf("got %v", err)
 			}
 		},
-	})
+	}.onFakeClock(t)
 }

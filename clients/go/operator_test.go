@@ -13,7 +13,7 @@ func TestAPlayerWhomTheOperatorRemovesOrBansStaysAway(t *testing.T) {
 	url := server.URL
 	for action, code := range map[string]int{"kick": protocol.CloseKicked, "ban": protocol.CloseBanned} {
 		p := connect(t, url, action)
-		if status, body := server.Admin(http.MethodPost, "/admin/v1/players/"+p.id+"/"+action+"?game="+gameOf(t), "{}"); status >= 300 {
+		if status, body := server.Admin(http.MethodPost, "/admin/v1/players/"+p.id+"/"+action+"?game="+game, "{}"); status >= 300 {
 			t.Fatalf("%d %s", status, body)
 		}
 		wantClosed(t, p, code)

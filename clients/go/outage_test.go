@@ -92,7 +92,7 @@ func absentRedis(t *testing.T) {
 	redis := redisrig.Start(t, redisrig.Options{Durable: true})
 	url := serve(t, "--redis", redis.URL()).URL
 	ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
-	lobby := ada.create(muster.LobbyOptions{})
+	lobby := ada.create(steady)
 	seat := bob.join(lobby)
 	await[muster.MemberJoined](ada)
 
@@ -104,7 +104,7 @@ func absentRedis(t *testing.T) {
 	redis.Restart()
 	rig.Eventually(t, "changes work again", func() bool { return lobby.SetData(t.Context(), muster.Data{"map": "docks"}) == nil })
 	await(bob, func(e muster.LobbyUpdated) bool { return e.State.Data.String("map") == "docks" })
-	wantCurrent(t, bob, seat)
+	rig.Eventually(t, "Bob has caught up", func() bool { return differences(bob, seat) == "" })
 	wantUnmoved(t, ada, bob)
 	if drops := all[muster.Reconnecting](bob); len(drops) > 0 {
 		t.Fatalf("got %v", drops)
@@ -116,7 +116,7 @@ func TestLagAndLossAreAddedAndTakenAway(t *testing.T) {
 	const lag = 200 * time.Millisecond
 	url := serve(t).URL
 	ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
-	seat := bob.join(ada.create(muster.LobbyOptions{HostWait: time.Hour}))
+	seat := bob.join(ada.create(steady))
 	awaitRoute(t, seat, muster.Host, muster.WebSocket)
 
 	must(t, bob.SetLinkOptions(muster.LinkOptions{Route: muster.WebSocket, Lag: lag, Jitter: lag / 4, Loss: 1}))

@@ -12,6 +12,8 @@ import (
 	"github.com/muster-net/muster/internal/rig"
 	"github.com/muster-net/muster/internal/rig/cable"
 	"github.com/muster-net/muster/internal/rig/musterrig"
+	"github.com/muster-net/muster/internal/rig/nodes"
+	"github.com/muster-net/muster/internal/rig/wire"
 )
 
 // together runs subtests all at once. They mostly wait, and t.Parallel would
@@ -22,6 +24,25 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 		running.Go(func() { t.Run(name, test) })
 	}
 	running.Wait()
+}
+
+// onFakeClock gives a scene the URL of a coordinator in memory, with no relay.
+// Waiting takes no time there, and a loaded machine makes nobody late.
+func onFakeClock(t *testing.T, scene func(t *testing.T, url string), setups ...nodes.Setup) {
+	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
+		// The clock stops with the test, and the players' timers must run out first.
+		t.Cleanup(func() { time.Sleep(time.Minute) })
+		scene(t, n.URL)
+	}, setups...)
+}
+
+// scenes are subtests, by name.
+type scenes map[string]func(t *testing.T, url string)
+
+func (s scenes) onFakeClock(t *testing.T, setups ...nodes.Setup) {
+	for name, scene := range s {
+		t.Run(name, func(t *testing.T) { onFakeClock(t, scene, setups...) })
+	}
 }
 
 func serve(t *testing.T, args ...string) *musterrig.Server {
@@ -41,8 +62,9 @@ type player struct {
 	t     *testing.T
 	id    string
 	cable *cable.Cable
-	// loop is held by the game loop for each frame, and by a test to stop it.
-	loop sync.Mutex
+	// loop is held by the game loop for each frame, and by a test to stop it. To
+	// wait for a mutex would stop a fake clock too.
+	loop chan struct{}
 
 	mu     sync.Mutex
 	events []muster.Event
@@ -52,44 +74,54 @@ func onRoute(route muster.Route) func(*muster.Config) {
 	return func(c *muster.Config) { c.Links.Route = route }
 }
 
-// connect signs name in to a game of the test's own. The same name is the same player.
+// connect signs name in. The same name is the same player.
 func connect(t *testing.T, url, name string, options ...func(*muster.Config)) *player {
 	t.Helper()
-	wire, err := cable.To(url)
-	must(t, err)
-	t.Cleanup(wire.Close)
-	config := muster.Config{Server: wire.URL, Game: gameOf(t), Links: muster.LinkOptions{Route: muster.WebSocket}}
+	config := muster.Config{Game: game, Links: muster.LinkOptions{Route: muster.WebSocket}}
+	var line *cable.Cable
+	if wire.InMemory(url) {
+		line, config.HTTP = cable.Between(wire.Listen(), wire.DialContext, url), wire.Client()
+	} else {
+		var err error
+		line, err = cable.To(url)
+		must(t, err)
+	}
+	t.Cleanup(line.Close)
+	config.Server = line.URL
 	for _, option := range options {
 		option(&config)
 	}
 	client, err := muster.Connect(t.Context(), config, muster.GuestOnDevice(name, "the secret of the device of "+name))
 	must(t, err)
-	p := &player{Client: client, t: t, id: client.Player().ID, cable: wire}
+	p := &player{Client: client, t: t, id: client.Player().ID, cable: line, loop: make(chan struct{}, 1)}
 	t.Cleanup(client.Disconnect)
 	go p.play(t.Context())
 	return p
 }
 
-func gameOf(t *testing.T) string { return fmt.Sprintf("game-%p", t) }
+const game = "test"
 
 func (p *player) play(ctx context.Context) {
 	for frame := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-frame {
-		p.loop.Lock()
-		for e := p.Poll(); e != nil; e = p.Poll() {
-			p.mu.Lock()
-			p.events = append(p.events, e)
-			p.mu.Unlock()
-		}
-		p.loop.Unlock()
+		p.onLoop(func() {
+			for e := p.Poll(); e != nil; e = p.Poll() {
+				p.mu.Lock()
+				p.events = append(p.events, e)
+				p.mu.Unlock()
+			}
+		})
 	}
 }
 
 // onLoop runs work between two frames.
 func (p *player) onLoop(work func()) {
-	p.loop.Lock()
-	defer p.loop.Unlock()
+	p.loop <- struct{}{}
+	defer func() { <-p.loop }()
 	work()
 }
+
+// steady is a lobby whose host stays although a loaded machine stalls it.
+var steady = muster.LobbyOptions{HostWait: time.Hour}
 
 func (p *player) create(options muster.LobbyOptions) *muster.Lobby {
 	p.t.Helper()

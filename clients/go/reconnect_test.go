@@ -8,9 +8,11 @@ import (
 	"time"
 
 	muster "github.com/muster-net/muster/clients/go"
+	"github.com/muster-net/muster/coordinator"
+	"github.com/muster-net/muster/coordinator/auth"
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/internal/rig"
-	"github.com/muster-net/muster/internal/rig/musterrig"
+	"github.com/muster-net/muster/internal/rig/wire"
 )
 
 func wantClosed(t *testing.T, p *player, code int) {
@@ -44,9 +46,9 @@ func sendNumbered(t *testing.T, lobby *muster.Lobby, from, to int) {
 
 func TestComingAndGoing(t *testing.T) {
 	t.Parallel()
-	url := serve(t, "--grace", "5m").URL
-	together(t, map[string]func(*testing.T){
-		"a crashed game finds its seat while its old connection looks open": func(t *testing.T) {
+	const tokenLife = 40 * time.Second
+	scenes{
+		"a crashed game finds its seat while its old connection looks open": func(t *testing.T, url string) {
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			lobby := ada.create(muster.LobbyOptions{})
 			must(t, bob.join(lobby).Send(t.Context(), muster.Host, 0, muster.Reliable, []byte("before")))
@@ -62,21 +64,21 @@ func TestComingAndGoing(t *testing.T) {
 			await(ada, says("after"))
 			await(ada, func(e muster.LinkRestarted) bool { return e.PlayerID == bob.id })
 		},
-		"joining again gives the same seat": func(t *testing.T) {
+		"joining again gives the same seat": func(t *testing.T, url string) {
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			lobby := ada.create(muster.LobbyOptions{})
 			if first, second := bob.join(lobby), bob.join(lobby); first != second || second.State().MemberCount != 2 {
 				t.Fatalf("got %+v", second.State())
 			}
 		},
-		"a replaced player is told why and stays away": func(t *testing.T) {
+		"a replaced player is told why and stays away": func(t *testing.T, url string) {
 			first := connect(t, url, "Ada")
 			first.create(muster.LobbyOptions{})
 			connect(t, url, "Ada")
 			wantClosed(t, first, protocol.CloseReplaced)
 			await(first, func(e muster.Left) bool { return e.Reason == muster.ReasonDisconnected })
 		},
-		"what was missed comes as ordinary events, and chat once": func(t *testing.T) {
+		"what was missed comes as ordinary events, and chat once": func(t *testing.T, url string) {
 			ctx := t.Context()
 			ada, bob, eve, joe := connect(t, url, "Ada"), connect(t, url, "Bob"), connect(t, url, "Eve"), connect(t, url, "Joe")
 			lobby := ada.create(muster.LobbyOptions{})
@@ -113,7 +115,7 @@ func TestComingAndGoing(t *testing.T) {
 			}
 			wantCurrent(t, bob, seat)
 		},
-		"a seat that lapsed is reported lost": func(t *testing.T) {
+		"a seat that lapsed is reported lost": func(t *testing.T, url string) {
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			bob.join(ada.create(muster.LobbyOptions{Grace: time.Second}))
 			bob.cable.Cut()
@@ -121,7 +123,7 @@ func TestComingAndGoing(t *testing.T) {
 			bob.cable.Mend()
 			await(bob, func(e muster.Left) bool { return e.Reason == muster.ReasonLost })
 		},
-		"a create whose reply is lost makes one lobby": func(t *testing.T) {
+		"a create whose reply is lost makes one lobby": func(t *testing.T, url string) {
 			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			ada.cable.Deafen()
 			created := make(chan *muster.Lobby, 1)
@@ -140,9 +142,9 @@ func TestComingAndGoing(t *testing.T) {
 				t.Fatalf("got %v, want lobby %s", lobby, found.Lobbies[0].ID)
 			}
 		},
-		"a pulled cable is noticed, and no message is lost": func(t *testing.T) {
-			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob", muster.WithSilence(2*time.Second))
-			seat := bob.join(ada.create(muster.LobbyOptions{HostWait: time.Hour}))
+		"a pulled cable is noticed, and no message is lost": func(t *testing.T, url string) {
+			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
+			seat := bob.join(ada.create(steady))
 			sendNumbered(t, seat, 0, 100)
 			bob.cable.Pull()
 			sendNumbered(t, seat, 100, 200)
@@ -150,9 +152,9 @@ func TestComingAndGoing(t *testing.T) {
 			bob.cable.Mend()
 			wantNumbered(t, ada, 200)
 		},
-		"a game that does not poll for 20 s keeps its seat and loses nothing": func(t *testing.T) {
+		"a game that does not poll for a minute keeps its seat and loses nothing": func(t *testing.T, url string) {
 			const count = 6000
-			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob", muster.WithSilence(10*time.Second))
+			ada, bob := connect(t, url, "Ada"), connect(t, url, "Bob")
 			lobby := ada.create(muster.LobbyOptions{})
 			bob.join(lobby)
 			await[muster.MemberJoined](ada)
@@ -163,7 +165,7 @@ func TestComingAndGoing(t *testing.T) {
 					backlog, limit := bob.Backlog()
 					return backlog >= limit
 				})
-				time.Sleep(20 * time.Second) // The level loads.
+				time.Sleep(time.Minute) // The level loads.
 				if backlog, limit := bob.Backlog(); backlog > limit+4096 {
 					t.Errorf("%d bytes are waiting", backlog)
 				}
@@ -174,26 +176,25 @@ func TestComingAndGoing(t *testing.T) {
 				t.Fatalf("got %v", events)
 			}
 		},
-		"an expired token is refreshed, even if the refresh token is lost": func(t *testing.T) {
-			brief := musterrig.InProcess(t, musterrig.Options{Config: "auth: {token_ttl: 2s}"})
-			ada := connect(t, brief.URL, "Ada")
-			lobby := ada.create(muster.LobbyOptions{Grace: time.Hour})
-			for _, mishap := range []func(){func() {}, ada.LoseRefreshToken} {
+		"an expired token is refreshed, even if the refresh token is lost": func(t *testing.T, url string) {
+			ada := connect(t, url, "Ada")
+			lobby := ada.create(muster.LobbyOptions{})
+			for i, mishap := range []func(){func() {}, ada.LoseRefreshToken} {
 				mishap()
-				renewals := len(all[muster.SessionRenewed](ada))
-				rig.Eventually(t, "a reconnection needs a new token", func() bool {
-					ada.cable.Cut()
-					ada.cable.Mend()
-					must(t, lobby.SetReady(t.Context(), true))
-					return len(all[muster.SessionRenewed](ada)) > renewals
-				})
+				time.Sleep(tokenLife + time.Second)
+				ada.cable.Cut()
+				ada.cable.Mend()
+				must(t, lobby.SetReady(t.Context(), true))
+				rig.Eventually(t, "the session is renewed", func() bool { return len(all[muster.SessionRenewed](ada)) == i+1 })
 			}
-			again, err := muster.Connect(t.Context(), muster.Config{Server: brief.URL, Game: gameOf(t), NoLinks: true}, muster.Remembered(ada.RefreshToken()))
+			again, err := muster.Connect(t.Context(), muster.Config{Server: url, Game: game, NoLinks: true, HTTP: wire.Client()}, muster.Remembered(ada.RefreshToken()))
 			must(t, err)
 			defer again.Disconnect()
 			if again.Player().ID != ada.id || again.Lobby().ID() != lobby.ID() {
 				t.Fatalf("got %+v", again.Player())
 			}
 		},
+	}.onFakeClock(t, func(cfg *coordinator.Config, authCfg *auth.Config) {
+		cfg.Grace, authCfg.TokenTTL = 5*time.Minute, tokenLife
 	})
 }

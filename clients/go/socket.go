@@ -17,6 +17,9 @@ import (
 // only half, so that it never crowds out a request.
 const maxUnsent = 8 << 20
 
+// pingAfter is longer than the time between the server's own pings.
+const pingAfter = protocol.SilenceLimit * 3 / 5
+
 var writeBuffers sync.Pool
 
 type frame struct {
@@ -27,8 +30,7 @@ type frame struct {
 // socket is one WebSocket: its framing, liveness and queue. One goroutine
 // reads; a writer exists only while there is something to write.
 type socket struct {
-	conn    *websocket.Conn
-	silence time.Duration
+	conn *websocket.Conn
 	// heard is when anything last came, as the time since opened.
 	opened time.Time
 	heard  atomic.Int64
@@ -59,7 +61,7 @@ func (c *Client) openSocket(ctx context.Context) (*socket, error) {
 		}
 		return nil, fmt.Errorf("muster: cannot reach the server: %w", err)
 	}
-	s := &socket{conn: conn, silence: c.config.silence, opened: time.Now()}
+	s := &socket{conn: conn, opened: time.Now()}
 	conn.SetReadLimit(protocol.MaxServerFrame)
 	conn.SetPongHandler(func(string) error { s.hear(); return nil })
 	conn.SetPingHandler(func(data string) error {
@@ -69,7 +71,7 @@ func (c *Client) openSocket(ctx context.Context) (*socket, error) {
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watchdog = time.AfterFunc(s.silence*3/5, s.watch)
+	s.watchdog = time.AfterFunc(pingAfter, s.watch)
 	return s, nil
 }
 
@@ -79,12 +81,12 @@ func (s *socket) hear() { s.heard.Store(int64(time.Since(s.opened))) }
 // gives up on one that stays so.
 func (s *socket) watch() {
 	quiet := time.Since(s.opened) - time.Duration(s.heard.Load())
-	wait := s.silence*3/5 - quiet
-	if quiet >= s.silence {
-		s.fail(fmt.Errorf("muster: nothing came from the server for %s", s.silence))
+	wait := pingAfter - quiet
+	if quiet >= protocol.SilenceLimit {
+		s.fail(fmt.Errorf("muster: nothing came from the server for %s", protocol.SilenceLimit))
 	} else if wait <= 0 {
 		s.send(websocket.PingMessage, nil)
-		wait = s.silence - quiet
+		wait = protocol.SilenceLimit - quiet
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,6 +3,7 @@
 package cable
 
 import (
+	"context"
 	"net"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ type Cable struct {
 	// URL is what a player is given in place of the server's.
 	URL      string
 	listener net.Listener
+	dial     Dial
 
 	mu      sync.Mutex
 	server  string
@@ -23,13 +25,21 @@ type Cable struct {
 	cut, pulled, deaf bool
 }
 
+// Dial is as net.Dialer's DialContext.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
+
 // To lays a cable to a server at an http URL.
 func To(serverURL string) (*Cable, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cable{URL: "http://" + listener.Addr().String(), listener: listener, server: strings.TrimPrefix(serverURL, "http://"), conns: map[net.Conn]bool{}}
+	return Between(listener, new(net.Dialer).DialContext, serverURL), nil
+}
+
+// Between is To on a network of the caller's, such as one in memory.
+func Between(listener net.Listener, dial Dial, serverURL string) *Cable {
+	c := &Cable{URL: "http://" + listener.Addr().String(), listener: listener, dial: dial, server: strings.TrimPrefix(serverURL, "http://"), conns: map[net.Conn]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	go func() {
 		for {
@@ -40,13 +50,13 @@ func To(serverURL string) (*Cable, error) {
 			go c.join(player)
 		}
 	}()
-	return c, nil
+	return c
 }
 
 func (c *Cable) join(player net.Conn) {
 	var address string
 	c.set(func() { address = c.server })
-	server, err := net.Dial("tcp", address)
+	server, err := c.dial(context.Background(), "tcp", address)
 	if err != nil {
 		player.Close()
 		return

@@ -82,7 +82,7 @@ func Alone(t testing.TB, setups ...Setup) *Node {
 }
 
 // OnFakeClock runs a test with a node in memory, where time.Sleep takes no time
-// and returns once all that was due has happened. Only package wire reaches it.
+// and returns once all that was due has happened. Only wire's dialer reaches it.
 func OnFakeClock(t *testing.T, test func(t *testing.T, n *Node), setups ...Setup) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

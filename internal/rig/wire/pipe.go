@@ -13,7 +13,7 @@ import (
 var pipes sync.Map
 
 // Pipe is a listener with no socket, so that it can be used under the fake clock
-// of testing/synctest. Only this package can dial it.
+// of testing/synctest. Only DialContext reaches it.
 type Pipe struct {
 	address string
 	conns   chan net.Conn
@@ -47,7 +47,14 @@ func (p *Pipe) Close() error {
 // Addr is the name that reaches the Pipe.
 func (p *Pipe) Addr() net.Addr { return &net.UnixAddr{Name: p.address} }
 
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
+// InMemory reports whether the server at an http URL listens on a Pipe.
+func InMemory(url string) bool {
+	_, found := pipes.Load(strings.TrimPrefix(url, "http://"))
+	return found
+}
+
+// DialContext reaches a Pipe or a socket.
+func DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	found, inMemory := pipes.Load(address)
 	if !inMemory {
 		return new(net.Dialer).DialContext(ctx, network, address)
@@ -61,7 +68,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	}
 }
 
-// client keeps no connection, which could outlive its server or its fake clock.
-func client() *http.Client {
-	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+// Client dials with DialContext. It keeps no connection, which could outlive its server or its fake clock.
+func Client() *http.Client {
+	return &http.Client{Transport: &http.Transport{DialContext: DialContext, DisableKeepAlives: true}}
 }

@@ -68,7 +68,7 @@ func HTTP(t testing.TB, method, url, token string, body any, header ...string) (
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Add(pair[0], pair[1])
 	}
-	response := must(client().Do(request))(t)
+	response := must(Client().Do(request))(t)
 	defer response.Body.Close()
 	return response.StatusCode, must(io.ReadAll(response.Body))(t)
 }
@@ -140,7 +140,7 @@ func TryDial(t testing.TB, url string) (*Player, error) {
 
 // Open opens a WebSocket that nothing reads.
 func Open(url string, header http.Header) (*websocket.Conn, error) {
-	dialer := websocket.Dialer{HandshakeTimeout: rig.Patience, NetDialContext: dial}
+	dialer := websocket.Dialer{HandshakeTimeout: rig.Patience, NetDialContext: DialContext}
 	conn, _, err := dialer.Dial("ws"+strings.TrimPrefix(url, "http")+"/v1/ws", header)
 	return conn, err
 }
