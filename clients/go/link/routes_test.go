@@ -65,13 +65,13 @@ func TestAStreamSurvivesEveryChangeOfRoute(t *testing.T) {
 		})
 	}
 	streamUntil(Direct)
-	b.SetRelayOnly(true)
+	b.change(func() { b.relayOnly = true })
 	streamUntil(Relay)
 	first.Close()
 	streamUntil(WebSocket)
 	r.startRelay()
 	streamUntil(Relay)
-	b.SetRelayOnly(false)
+	b.change(func() { b.relayOnly = false })
 	streamUntil(Direct)
 	for i := range sent {
 		b.expect(fmt.Sprint(i))

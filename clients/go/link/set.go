@@ -109,9 +109,6 @@ func (s *Set) SetOwner(term, owner uint32) {
 	s.change(func() { s.local.View = s.local.View.Learn(term, owner) })
 }
 
-// SetRelayOnly changes Config.RelayOnly.
-func (s *Set) SetRelayOnly(relayOnly bool) { s.change(func() { s.relayOnly = relayOnly }) }
-
 // SetOptions changes the options of open and future links.
 func (s *Set) SetOptions(o Options) { s.change(func() { s.options = o }) }
 
