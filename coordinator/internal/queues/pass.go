@@ -144,18 +144,27 @@ func (b *board) pass(l *line, now time.Time) {
 
 // tend sees to doubts and, on the leader, deadlines.
 func (b *board) tend(l *line, now, explainUntil time.Time) {
+	var doubted, overdue []*entry
 	for _, e := range l.entries {
 		switch {
 		case e.busy:
 		case e.doubted, l.leads && !e.Until.IsZero() && !now.Before(e.Until):
-			b.reviewSoon(e)
+			doubted = append(doubted, e)
 		case l.leads && e.State == protocol.MatchWaiting && l.overdue(e, now) && time.Now().Before(explainUntil):
-			id, revision, why := e.ID, e.Revision, l.pool.Explain(e.ID, now)
-			b.edit([]*entry{e}, func(e *edit) bool {
-				e.timeOut(id, revision, why.Rule, why.Message)
-				return true
-			})
+			e.explain(now)
+			overdue = append(overdue, e)
 		}
+	}
+	// A job takes its request out of the pool, so none begins until all are explained.
+	for _, e := range doubted {
+		b.reviewSoon(e)
+	}
+	for _, e := range overdue {
+		id, revision, why := e.ID, e.Revision, e.why
+		b.edit([]*entry{e}, func(e *edit) bool {
+			e.timeOut(id, revision, why.Rule, why.Message)
+			return true
+		})
 	}
 }
 

@@ -138,8 +138,9 @@ func TestQueueingTwiceIsOneRequest(t *testing.T) {
 
 func TestNoMatchGivesStatusesAndThenATimeOutThatSaysWhy(t *testing.T) {
 	nodes.OnFakeClock(t, func(t *testing.T, n *nodes.Node) {
-		ada, _ := join(t, n, "Ada", fields{"skill": 1000}), join(t, n, "Bo", fields{"skill": 2000})
+		ada, bo := join(t, n, "Ada", fields{"skill": 1000}), join(t, n, "Bo", fields{"skill": 2000})
 		equal(t, "players waiting", ada.hears(protocol.MatchWaiting, "skill").PlayersWaiting, 2)
+		bo.hears(protocol.MatchTimedOut, "skill")
 		if end := ada.hears(protocol.MatchTimedOut, "skill"); !strings.Contains(end.Message, "close enough in skill") || end.WaitedSeconds < 30 || end.WaitedSeconds > 31 {
 			t.Fatalf("it ended as %+v", end)
 		}
