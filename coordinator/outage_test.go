@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -61,7 +62,7 @@ func TestGamesCarryOnWhileRedisIsAway(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			redis := redisrig.Start(t, redisrig.Options{Durable: true})
+			redis := redisrig.Start(t, redisrig.Options{Durable: true, Timeout: 5 * time.Second})
 			n := nodes.OnRedis(t, redis.URL())
 			ada, bo, l := pair(t, n, n, nil)
 			cy := wire.Guest(t, n.URL, "Cy")

@@ -106,8 +106,8 @@ type Listener interface {
 	Resync()
 }
 
-// Store is safe for concurrent use. No call takes more than about two seconds
-// to fail, Scan aside.
+// Store is safe for concurrent use. Every call but Scan ends within a timeout of
+// the store's own.
 type Store interface {
 	// Get reads records of one game at one instant, in the order asked. With no
 	// keys it reads the epoch alone.

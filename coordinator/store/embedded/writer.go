@@ -12,8 +12,9 @@ import (
 
 const (
 	// flushEvery leaves the other half of the promised second to the disk.
-	flushEvery   = 500 * time.Millisecond
-	diskPatience = 2 * time.Second
+	flushEvery = 500 * time.Millisecond
+	// diskPatience outlasts a sync on a disk that is only busy.
+	diskPatience = 8 * time.Second
 	// sweepBatch bounds how long sweeping keeps commits waiting.
 	sweepBatch = 1024
 )

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/muster-net/muster/coordinator/store/storetest"
@@ -25,7 +26,9 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	locked := redisrig.Options{Password: "p@ss/w#rd?", TLS: true}
 	for name, start := range map[string]func(*testing.T) string{
-		"single":     func(t *testing.T) string { return redisrig.Start(t, redisrig.Options{}).URL() + "/3" },
+		"single": func(t *testing.T) string {
+			return strings.Replace(redisrig.Start(t, redisrig.Options{}).URL(), "?", "/3?", 1)
+		},
 		"single TLS": func(t *testing.T) string { return redisrig.Start(t, locked).URL() },
 		"Sentinel":   func(t *testing.T) string { return redisrig.StartSentinel(t, locked).URL() },
 		"Cluster":    func(t *testing.T) string { return redisrig.StartCluster(t, locked).URL() },

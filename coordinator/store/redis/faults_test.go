@@ -91,7 +91,7 @@ func TestARemadeSubscriptionResyncsInTheSameEpoch(t *testing.T) {
 
 func TestAFrozenRedisFailsCallsAndIsFoundAgain(t *testing.T) {
 	t.Parallel()
-	r := redisrig.Start(t, redisrig.Options{})
+	r := redisrig.Start(t, redisrig.Options{Timeout: 4 * time.Second})
 	g := open(t, r.URL())
 	s, in := g.Store.(*Store), g.Listen()
 	g.Put(set("x", "kept"))

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	pingEvery = time.Second
-	// A subscription that is silent for this long, pings and all, is made again.
-	maxSilence       = pingEvery + 2*patience
+	pingEvery        = time.Second
 	resubscribeEvery = 100 * time.Millisecond
 )
 
@@ -90,7 +88,7 @@ func (s *Store) subscribe(l *listener) (subscription *goredis.PubSub, err error)
 			return err
 		}
 		subscription = master.Subscribe(ctx, l.channels...)
-		if _, err = subscription.ReceiveTimeout(ctx, patience); err != nil {
+		if _, err = subscription.ReceiveTimeout(ctx, s.patience); err != nil {
 			subscription.Close()
 		}
 		return err
@@ -139,7 +137,8 @@ func (s *Store) deliver(l *listener, subscription *goredis.PubSub) {
 		}
 	}()
 	for {
-		received, err := subscription.ReceiveTimeout(ctx, maxSilence)
+		// A subscription that is silent for this long, pings and all, is made again.
+		received, err := subscription.ReceiveTimeout(ctx, pingEvery+2*s.patience)
 		if err != nil {
 			return
 		}

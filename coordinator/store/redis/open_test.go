@@ -23,6 +23,8 @@ func TestABadURLNamesTheCure(t *testing.T) {
 		"redis://:1?hunter2@host":         "percent-encode",
 		"redis://:1#hunter2@host":         "percent-encode",
 		"redis://host?password=hunter2":   `no option "password"`,
+		"redis://host?timeout=5":          "100ms to 1m",
+		"redis://host?timeout=0s":         "100ms to 1m",
 		"redis://host/one":                "database number",
 		"redis://host?addr=other:1":       "cluster=true",
 		"redis://host?addr=other":         "host:port",

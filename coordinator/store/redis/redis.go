@@ -19,16 +19,14 @@ import (
 	"github.com/muster-net/muster/coordinator/store"
 )
 
-const (
-	format = 1
-	// patience keeps every call within the two seconds that store.Store promises.
-	patience = 1800 * time.Millisecond
-)
+const format = 1
 
 // Store implements store.Store on Redis.
 type Store struct {
 	client goredis.UniversalClient
 	log    *slog.Logger
+	// patience bounds every call.
+	patience time.Duration
 	// channel begins every channel's name. It holds the database number, which
 	// Redis itself ignores for pub/sub.
 	channel string
@@ -63,6 +61,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	s := &Store{
 		client:    goredis.NewUniversalClient(options),
 		log:       log,
+		patience:  options.ReadTimeout,
 		channel:   fmt.Sprintf("muster:%d:", options.DB),
 		look:      make(chan struct{}, 1),
 		games:     map[string]*game{},
@@ -91,7 +90,7 @@ func (d debugLog) Printf(ctx context.Context, format string, values ...any) {
 type unfit struct{ error }
 
 func (s *Store) inspect(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, max(10*time.Second, s.patience))
 	defer cancel()
 	var err error
 	if cluster, ok := s.client.(*goredis.ClusterClient); ok {
@@ -167,7 +166,7 @@ func (s *Store) call(ctx context.Context, g *game, repeatable bool, work func(co
 	if away := g.away.Load(); away != nil {
 		return *away
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	err := work(ctx)
 	if _, answered := errors.AsType[goredis.Error](err); err != nil && repeatable && !answered && ctx.Err() == nil {

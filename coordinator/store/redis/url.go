@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -19,7 +20,7 @@ import (
 
 var (
 	tlsOptions = []string{"ca", "cert", "key", "server_name"}
-	urlOptions = append([]string{"addr", "master", "cluster", "pool_size"}, tlsOptions...)
+	urlOptions = append([]string{"addr", "master", "cluster", "pool_size", "timeout"}, tlsOptions...)
 )
 
 // parseURL never quotes the URL in an error, since it may hold a password.
@@ -54,8 +55,6 @@ func parseURL(text string) (*goredis.UniversalOptions, error) {
 		DisableIdentity:          true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 		ContextTimeoutEnabled:    true,
-		DialTimeout:              patience,
-		ReadTimeout:              patience,
 		DialerRetries:            1,
 		// Store.call repeats what is safe to repeat; a batch of messages is not.
 		MaxRetries: -1,
@@ -65,6 +64,10 @@ func parseURL(text string) (*goredis.UniversalOptions, error) {
 	}
 	if o.PoolSize, err = strconv.Atoi(cmp.Or(query.Get("pool_size"), "64")); err != nil || o.PoolSize < 1 || o.PoolSize > 10000 {
 		return nil, errors.New("option pool_size must be from 1 to 10000")
+	}
+	o.ReadTimeout, err = time.ParseDuration(cmp.Or(query.Get("timeout"), "1.8s"))
+	if o.DialTimeout = o.ReadTimeout; err != nil || o.ReadTimeout < 100*time.Millisecond || o.ReadTimeout > time.Minute {
+		return nil, errors.New("option timeout must be from 100ms to 1m, such as 5s")
 	}
 	if o.DB, err = strconv.Atoi(cmp.Or(strings.Trim(u.Path, "/"), "0")); err != nil || o.DB < 0 {
 		return nil, errors.New("its path must be a database number, such as /0")

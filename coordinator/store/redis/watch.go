@@ -49,7 +49,7 @@ func (s *Store) watched() []*game {
 
 // probeAll makes one round trip to each master that holds a watched game.
 func (s *Store) probeAll() {
-	ctx, cancel := context.WithTimeout(s.life, patience)
+	ctx, cancel := context.WithTimeout(s.life, s.patience)
 	defer cancel()
 	shards := map[*goredis.Client][]*game{}
 	for _, g := range s.watched() {
@@ -140,7 +140,7 @@ func (s *Store) relist() {
 			ids = append(ids, g.id)
 		}
 	}
-	ctx, cancel := context.WithTimeout(s.life, patience)
+	ctx, cancel := context.WithTimeout(s.life, s.patience)
 	defer cancel()
 	s.client.SAdd(ctx, gamesKey, ids...)
 }

@@ -5,6 +5,7 @@
 package redisrig
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -29,6 +31,9 @@ type Options struct {
 	TLS bool
 	// Durable syncs every write to disk before answering.
 	Durable bool
+	// Timeout is what URL gives a client for each call. By default it is more than
+	// a busy machine needs, and too much for a test that uses Pause.
+	Timeout time.Duration
 	// Config holds more lines of redis.conf.
 	Config []string
 }
@@ -148,6 +153,7 @@ func (s *Server) url(query url.Values) string {
 		u.Scheme = "rediss"
 		query.Set("ca", filepath.Join(s.dir, "tls.pem"))
 	}
+	query.Set("timeout", cmp.Or(s.options.Timeout, 30*time.Second).String())
 	u.RawQuery = query.Encode()
 	return u.String()
 }
