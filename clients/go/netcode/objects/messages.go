@@ -55,7 +55,7 @@ func (t *Table) settle(from, kind uint32, e entry) {
 			t.send(from, grantMessage, netcode.Reliable, known)
 		}
 	case kind == grantMessage:
-		if e.owner != 0 && t.view.ID(e.owner) == "" {
+		if t.orphaned(e) {
 			e.owner = from
 		}
 		t.grant(e)

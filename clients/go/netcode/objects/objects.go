@@ -157,13 +157,24 @@ func (t *Table) Update() {
 	if !t.hosting() {
 		return
 	}
-	for _, e := range t.entries {
-		if e.owner != 0 && t.view.ID(e.owner) == "" {
+	var orphans []string
+	for id, e := range t.entries {
+		if t.orphaned(e) {
+			orphans = append(orphans, id)
+		}
+	}
+	// In order, so that a simulation repeats itself.
+	slices.Sort(orphans)
+	for _, id := range orphans {
+		if e := t.entries[id]; t.orphaned(e) {
 			e.owner = t.view.Self
 			t.grant(e)
 		}
 	}
 }
+
+// orphaned reports whether e names an owner who is not a member.
+func (t *Table) orphaned(e entry) bool { return e.owner != 0 && t.view.ID(e.owner) == "" }
 
 // Close stops listening.
 func (t *Table) Close() { t.net.Listen(channel, nil) }
