@@ -63,6 +63,9 @@ type Server struct {
 	end    context.CancelFunc
 	// changed wakes keepAlive, which closes stopped when it returns.
 	changed, stopped chan struct{}
+	// turn admits one update at a time, so that an older list of players never
+	// overtakes a newer.
+	turn chan struct{}
 
 	// Client.mu guards what follows.
 	listed  protocol.Registered
@@ -84,7 +87,7 @@ func init() {
 // socket, so call it before the game starts to read that.
 func (c *Client) ListServer(ctx context.Context, socket net.PacketConn, options ServerOptions) (*Server, error) {
 	_, port, _ := net.SplitHostPort(socket.LocalAddr().String())
-	s := &Server{client: c, changed: make(chan struct{}, 1), stopped: make(chan struct{})}
+	s := &Server{client: c, changed: make(chan struct{}, 1), stopped: make(chan struct{}), turn: make(chan struct{}, 1)}
 	s.listed.Server = ListedServer{Address: cmp.Or(options.Address, ":"+port), Name: options.Name, Capacity: options.Capacity, Data: options.Data}
 	if err := s.answerChallenge(ctx, socket); err != nil {
 		return nil, err
@@ -193,6 +196,12 @@ func (s *Server) Done() <-chan struct{} { return s.life.Done() }
 
 // Update changes the listing. In Data, nil deletes a key.
 func (s *Server) Update(ctx context.Context, options ServerOptions) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	listed, players := s.now()
 	update := protocol.UpdateServer{ServerID: listed.Server.ID, Name: options.Name, Data: options.Data, PlayerIDs: &players}
 	if options.Capacity != 0 {
