@@ -52,6 +52,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 		return nil, err
 	}
 	s.writer = &writer{file: f, log: log, wake: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
+	s.writer.complaint.Interval = time.Minute
 	s.records.tracked = true
 	go s.writeBehind()
 	return s, nil

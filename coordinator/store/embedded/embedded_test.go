@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -98,6 +99,24 @@ func TestADurableCommitHoldsOnlyItsOwnKeys(t *testing.T) {
 		both.Wait()
 		if first != nil || !errors.Is(rival, store.ErrConflict) {
 			t.Fatalf("the first got %v and its rival %v", first, rival)
+		}
+	})
+}
+
+func TestASlowDiskIsWaitedForAndLoggedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		s, err := Open(t.TempDir(), slog.New(slog.NewTextHandler(&log, nil)))
+		must(t, err)
+		g := storetest.Game{T: t, Store: s, ID: "pong"}
+		for range 2 {
+			value := slow{make(chan struct{}), make(chan struct{})}
+			time.AfterFunc(7*time.Second, func() { close(value.release) })
+			must(t, g.Try(store.Commit{Durable: true, Writes: []store.Write{{Key: key("account"), Value: value}}}))
+		}
+		must(t, s.Close())
+		if synctest.Wait(); strings.Count(log.String(), "the disk is slow") != 1 {
+			t.Errorf("the log is:\n%s", &log)
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/muster-net/muster/coordinator/store"
 )
 
@@ -15,6 +17,8 @@ const (
 	flushEvery = 500 * time.Millisecond
 	// diskPatience outlasts a sync on a disk that is only busy.
 	diskPatience = 8 * time.Second
+	// slowWrite is from when a write is worth a warning.
+	slowWrite = 2 * time.Second
 	// sweepBatch bounds how long sweeping keeps commits waiting.
 	sweepBatch = 1024
 )
@@ -24,6 +28,7 @@ type writer struct {
 	file             *file
 	log              *slog.Logger
 	wake, stop, done chan struct{}
+	complaint        rate.Sometimes
 	// owed is a cut that could not be written. No other is taken until it is,
 	// which bounds what piles up while the disk is full.
 	owed change
@@ -116,6 +121,7 @@ func (s *Store) stopWriting() error {
 // flush writes every commit so far and the waiting durable ones in one transaction.
 func (s *Store) flush() error {
 	w := s.writer
+	defer time.AfterFunc(slowWrite, w.complain).Stop()
 	err := w.file.write(w.owed, w.log)
 
 	s.mu.Lock()
@@ -138,6 +144,12 @@ func (s *Store) flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.settle(group, err)
+}
+
+func (w *writer) complain() {
+	w.complaint.Do(func() {
+		w.log.Warn("the disk is slow, and sign-ins, bans and changes of owner wait for it; give --data a faster or less busy one", "write_over", slowWrite)
+	})
 }
 
 // withDurable adds the group's writes to a cut, and says how to reverse them.
