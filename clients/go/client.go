@@ -185,8 +185,10 @@ func (c *Client) Err() error { return context.Cause(c.life) }
 // Close leaves the player's lobbies, as Lobby.Leave does, and disconnects.
 func (c *Client) Close() error {
 	defer c.Disconnect()
-	ctx, cancel := context.WithTimeout(context.Background(), 3*farewell)
+	ctx, cancel := context.WithTimeout(context.Background(), lingerPatience+farewell)
 	defer cancel()
+	ctx, stop := until(ctx, func() bool { return !c.Online() })
+	defer stop()
 	var failures []error
 	for _, l := range []*Lobby{c.Lobby(), c.Party()} {
 		if l != nil && c.Online() {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -175,23 +174,6 @@ func (k *links) deliver(e link.Event) bool {
 		}
 	}
 	return true
-}
-
-// flush waits a short time for the members that are heard to have everything.
-func (k *links) flush(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, farewell)
-	defer cancel()
-	var waits sync.WaitGroup
-	for _, m := range k.lobby.State().Members {
-		if stats, _ := k.set.Stats(m.Slot); stats.Queued > 0 && stats.Silence < awaySilence {
-			waits.Go(func() {
-				if err := k.set.Flush(ctx, m.Slot); err != nil {
-					k.lobby.client.config.Logger.Debug("last messages may not have arrived", "player", m.ID, "error", err)
-				}
-			})
-		}
-	}
-	waits.Wait()
 }
 
 func (k *links) SendFrame(slot uint32, payload []byte) {

@@ -168,8 +168,9 @@ func (l *Lobby) Transfer(ctx context.Context, playerID string) error {
 	return l.client.change(ctx, "lobby.transfer", protocol.AboutPlayer{LobbyID: l.id, PlayerID: playerID}, nil)
 }
 
-// Leave gives up the seat, once what was sent has arrived. Call it from the game
-// loop: it runs Migration's Save and Report a last time. Leaving twice is no error.
+// Leave gives up the seat, once what was sent has arrived or 30 s have passed. Call
+// it from the game loop: it runs Migration's Save and Report a last time. Leaving
+// twice is no error.
 func (l *Lobby) Leave(ctx context.Context) error {
 	if l.life.Err() != nil {
 		return nil
@@ -187,25 +188,8 @@ func (l *Lobby) Leave(ctx context.Context) error {
 
 // Close ends the lobby for every member. Only the owner can.
 func (l *Lobby) Close(ctx context.Context) error {
-	if l.links != nil {
-		l.links.flush(ctx)
-	}
+	l.linger(ctx, l.flush)
 	return l.client.change(ctx, "lobby.close", protocol.InLobby{LobbyID: l.id}, nil)
-}
-
-// settle leaves the game as a successor should find it.
-func (l *Lobby) settle(ctx context.Context) {
-	if l.links == nil {
-		return
-	}
-	l.migration.capture()
-	flushed := make(chan struct{})
-	go func() {
-		defer close(flushed)
-		l.links.flush(ctx)
-	}()
-	l.migration.deposit(ctx)
-	<-flushed
 }
 
 func (l *Lobby) startPlay(created bool) {

@@ -95,7 +95,8 @@ func (c *Client) emit(e Event) {
 // gameLoop tracks whether the game is taking events. It has no lock, because
 // the links read it while they hold theirs.
 type gameLoop struct {
-	waiting atomic.Int32
+	// waiting counts the callers in Next, and excused those that the SDK holds up.
+	waiting, excused atomic.Int32
 	// ran is the time since started of the last turn, or 0 before the first.
 	ran atomic.Int64
 }
@@ -105,9 +106,23 @@ var started = time.Now().Add(-time.Second)
 func (g *gameLoop) turn()         { g.ran.Store(int64(time.Since(started))) }
 func (g *gameLoop) watched() bool { return g.ran.Load() != 0 }
 
+// excuse has the loop count as running until done is called.
+func (g *gameLoop) excuse() (done func()) {
+	g.excused.Add(1)
+	return func() {
+		if g.watched() {
+			g.turn()
+		}
+		g.excused.Add(-1)
+	}
+}
+
+// canFreeze is false for a program that has never taken an event, which has no loop.
+func (g *gameLoop) canFreeze() bool { return g.watched() && g.excused.Load() == 0 }
+
 // idle is how long the game has been away from its events.
 func (g *gameLoop) idle() time.Duration {
-	if g.waiting.Load() > 0 || !g.watched() {
+	if g.waiting.Load() > 0 || !g.canFreeze() {
 		return 0
 	}
 	return time.Since(started) - time.Duration(g.ran.Load())

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"sync"
 	"time"
 
 	"github.com/muster-net/muster/clients/go/link"
@@ -266,14 +265,4 @@ func (m *migration) capture() {
 	m.lobby.client.mu.Lock()
 	defer m.lobby.client.mu.Unlock()
 	m.save()
-}
-
-// deposit waits a short time for both escrows to be written, without Client.mu.
-func (m *migration) deposit(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 2*farewell)
-	defer cancel()
-	var writes sync.WaitGroup
-	writes.Go(func() { m.world.write(ctx) })
-	m.own.write(ctx)
-	writes.Wait()
 }

@@ -82,6 +82,57 @@ func TestAHostWhoGoesWillingly(t *testing.T) {
 	}
 }
 
+func TestLastWordsAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	leave := func(t *testing.T, host *gamer, size int) time.Duration {
+		began := time.Now()
+		host.onLoop(func() {
+			must(t, host.seat.Send(t.Context(), muster.Everyone, 0, muster.Reliable, make([]byte, size)))
+			must(t, host.seat.Leave(t.Context()))
+		})
+		return time.Since(began).Round(time.Second)
+	}
+	scenes{
+		"as long as they take, and the host is not deposed meanwhile": func(t *testing.T, url string) {
+			ada, bob, eve, joe := startGame(t, url, muster.LobbyOptions{})
+			leave(t, ada, 4<<20)
+			for _, g := range []*gamer{bob, eve, joe} {
+				await(g.player, func(m muster.Message) bool { return len(m.Data) == 4<<20 })
+				if reason := await[muster.OwnerChanged](g.player).Reason; reason != protocol.ReasonLeft {
+					t.Errorf("the owner changed for the reason %q", reason)
+				}
+			}
+		},
+		"but not long for a silent member": func(t *testing.T, url string) {
+			ada, bob, _, _ := startGame(t, url, muster.LobbyOptions{})
+			bob.cable.Pull()
+			if took := leave(t, ada, 1); took != 5*time.Second {
+				t.Errorf("leaving took %s", took)
+			}
+		},
+		"and not at all for one who is away": func(t *testing.T, url string) {
+			ada, bob, _, _ := startGame(t, url, muster.LobbyOptions{})
+			bob.Disconnect()
+			time.Sleep(time.Second)
+			if took := leave(t, ada, 1); took != 0 {
+				t.Errorf("leaving took %s", took)
+			}
+		},
+		"but what is sent later is not": func(t *testing.T, url string) {
+			ada, bob, _, _ := startGame(t, url, muster.LobbyOptions{})
+			must(t, ada.SetLinkOptions(muster.LinkOptions{Route: muster.WebSocket, Lag: 100 * time.Millisecond}))
+			go func() {
+				for ada.seat.Send(t.Context(), bob.id, 1, muster.Reliable, []byte("tick")) == nil {
+					time.Sleep(10 * time.Millisecond)
+				}
+			}()
+			if took := leave(t, ada, 1); took != 0 {
+				t.Errorf("leaving took %s", took)
+			}
+		},
+	}.onFakeClock(t)
+}
+
 func TestTheHost(t *testing.T) {
 	t.Parallel()
 	// longAbsence is far longer than it takes to depose a host by any rule.

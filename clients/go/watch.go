@@ -27,8 +27,7 @@ func init() {
 		if l := c.lobby(e.LobbyID); l != nil {
 			l.checked = true
 			wake(c.queue.filled)
-			// A program that has never taken an event has no game loop to freeze.
-			if !c.loop.watched() {
+			if !c.loop.canFreeze() {
 				l.answerHostCheck()
 			}
 		}

@@ -43,7 +43,8 @@ func (s *Set) Send(ctx context.Context, slot uint32, channel uint8, mode Mode, d
 	return nil
 }
 
-// Flush waits until the member in a slot has acknowledged every reliable message.
+// Flush waits until the member in a slot has acknowledged every reliable message
+// that was sent before the call.
 func (s *Set) Flush(ctx context.Context, slot uint32) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -54,14 +55,15 @@ func (s *Set) Flush(ctx context.Context, slot uint32) error {
 	l.flushers++
 	defer func() { l.flushers-- }()
 	l.end.AskForAck(s.now())
-	for began := l.end.Incarnation(); l.end.Queued() > 0; {
+	began, sent := l.end.Incarnation(), l.end.Messages()
+	for l.end.Holds(sent) {
 		if err := s.await(ctx, &s.drained); err != nil {
 			return err
 		}
 		if l.end.Incarnation() != began {
 			return ErrRestarted
 		}
-		if err := s.usable(l); err != nil && l.end.Queued() > 0 {
+		if err := s.usable(l); err != nil && l.end.Holds(sent) {
 			return err
 		}
 	}

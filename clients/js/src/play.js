@@ -1,14 +1,16 @@
 import { toBytes } from "./bytes.js";
-import { every, now } from "./clock.js";
+import { atMost, every, now } from "./clock.js";
 import { MusterError } from "./error.js";
 import { MIGRATION_CHANNEL, Migration } from "./hosting/migration.js";
-import { Watch } from "./hosting/watch.js";
+import { SILENT_AND_AWAY, Watch } from "./hosting/watch.js";
 import { MAX_MESSAGE, MAX_PAYLOAD } from "./link/frame.js";
 import { LinkSet } from "./link/set.js";
 
 /** @import {Member, Mode} from "./protocol.js" */
 
-const WATCH_EVERY = 100, REPORT_EVERY = 10000, FLUSH_WITHIN = 1000, MAX_GAME_CHANNEL = 239;
+const WATCH_EVERY = 100, REPORT_EVERY = 10000, MAX_GAME_CHANNEL = 239;
+// The first lets a link's full queue through at the WebSocket's pace.
+const LINGER_FOR = 30000, GONE_SILENCE = 5000;
 
 /** What a game lobby has and a party lacks: links, a host to watch, and migration. */
 export class Play {
@@ -155,8 +157,9 @@ export class Play {
 
   /** Makes sure that nothing is lost by leaving or handing over. */
   async settle() {
-    await this.set.flush(FLUSH_WITHIN);
-    await this.migration?.saveNow();
+    const giveUp = now() + LINGER_FOR;
+    await this.set.flush(LINGER_FOR, ({ slot, heardAt }) => now() - heardAt >= (this.#member(slot)?.status === "away" ? SILENT_AND_AWAY : GONE_SILENCE));
+    if (this.migration) await atMost(giveUp - now(), this.migration.save());
   }
 
   close() {

@@ -102,7 +102,8 @@ func test_a_host_who_leaves_loses_nothing():
 	var failures := record(bo.lobby.save_failed)
 	cy.lobby.saved_state = "a king".to_utf8_buffer()
 	ada.lobby.saved_world = world
-	ada.lobby.send(MusterLobby.EVERYONE, world)
+	# At the WebSocket's pace this takes 5 s.
+	ada.lobby.send(MusterLobby.EVERYONE, noise(3 << 20))
 	await ada.close()
 	await until("play goes on", func(): return paused.size() == 1 and cy.lobby.is_playing())
 	same([loaded == [[world]], last_words.size(), bo.lobby.is_owner()], [true, 1, true])

@@ -65,7 +65,7 @@ func three(names: String) -> Array:
 func test_an_enet_game_works_whoever_makes_their_peer_first():
 	var c := await three("ABC")
 	var early := play(c[1])
-	await until("B has asked to join", func(): return early.multiplayer.multiplayer_peer._started and c[1].lobby._seat.links.flush())
+	await until("B has asked to join", func(): return early.multiplayer.multiplayer_peer._started and c[1].lobby._seat.links.by_player[c[0].player_id].sender.queued == 0)
 	var host := play(c[0])
 	host.spawner.spawn("Crate")
 	var late := play(c[2])

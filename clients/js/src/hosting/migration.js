@@ -1,5 +1,5 @@
 import { concat, toBytes, viewOf } from "../bytes.js";
-import { after, atMost, every, sleep } from "../clock.js";
+import { after, every, sleep } from "../clock.js";
 import { guarded } from "../emitter.js";
 import { Escrow } from "./escrow.js";
 
@@ -7,7 +7,7 @@ import { Escrow } from "./escrow.js";
 
 export const MIGRATION_CHANNEL = 240;
 const ASK = 1, REPORT = 2, RESUME = 3;
-const SAVE_EVERY = 1000, WAIT_FOR_REPORTS = 2000, LAST_SAVE_WITHIN = 2000;
+const SAVE_EVERY = 1000, WAIT_FOR_REPORTS = 2000;
 
 /**
  * What a game supplies so that it outlives its host: docs/hosting.md. Each is optional.
@@ -47,7 +47,7 @@ export class Migration {
   #reign;
   #closed = false;
   #stop;
-  #onPageHide = () => this.#save(true);
+  #onPageHide = () => this.save(true);
 
   /**
    * @param {import("../client.js").Client} client
@@ -60,7 +60,7 @@ export class Migration {
     this.#lobby = lobby;
     this.#game = game;
     this.#own = new Escrow(client, lobby, "me");
-    this.#stop = every(game.saveEveryMs ?? SAVE_EVERY, () => this.#save());
+    this.#stop = every(game.saveEveryMs ?? SAVE_EVERY, () => this.save());
     globalThis.addEventListener?.("pagehide", this.#onPageHide);
     if (lobby.isOwner) this.#takeOver(undefined, created);
     this.#restore(created);
@@ -190,16 +190,12 @@ export class Migration {
     guarded(() => this.#closed || this.#lobby.send(playerId, message, { channel: MIGRATION_CHANNEL }));
   }
 
-  #save(unloading = false) {
+  /** Writes both escrows. */
+  save(unloading = false) {
     return Promise.all([
       this.#restored && this.#own.write(guarded(() => this.#game.report?.()), unloading),
       this.playing && this.#reign?.escrow.write(guarded(() => this.#game.save?.()), unloading),
     ]);
-  }
-
-  /** Writes both escrows once more, before leaving or handing over. */
-  saveNow() {
-    return atMost(LAST_SAVE_WITHIN, this.#save());
   }
 
   close() {

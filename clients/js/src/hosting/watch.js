@@ -1,6 +1,7 @@
 import { now } from "../clock.js";
 
-const SILENT_AND_AWAY = 600, SILENT = 1600, NEVER_HEARD = 3000, FROZEN = 2000, AFTER_RECONNECT = 6000;
+export const SILENT_AND_AWAY = 600;
+const SILENT = 1600, NEVER_HEARD = 3000, FROZEN = 2000, AFTER_RECONNECT = 6000;
 const OWN_STALL = 500;
 
 /** A member's verdict on whether it can hear the host: docs/hosting-protocol.md. */

@@ -3,13 +3,15 @@ import { DATA_HEADER, LAST, MAX_PAYLOAD, MORE, isAfter } from "./frame.js";
 const WINDOW = 256 << 10, MAX_QUEUED = 16 << 20, MESSAGE_COST = 64, MAX_WAIT = 4000;
 
 /** @typedef {{channel: number, term: number, owner: number, data: Uint8Array}} Whole */
-/** @typedef {{type: number, seq: number, channel: number, term: number, owner: number, payload: Uint8Array}} Fragment */
+/** @typedef {{type: number, seq: number, channel: number, term: number, owner: number, payload: Uint8Array, number: number}} Fragment `number` is its message's. */
 
 /** One link's reliable messages, from when the game sends them until they are acknowledged. */
 export class Outbox {
   /** The cost of the messages that are not wholly acknowledged. */
   queued = 0;
-  /** @type {Map<number, Whole[]>} What has not been cut yet, by channel, in the order of their turns. */
+  /** Counts the messages ever added, and so numbers them. */
+  messages = 0;
+  /** @type {Map<number, (Whole & {number: number})[]>} What has not been cut yet, by channel, in the order of their turns. */
   #waiting = new Map();
   /** @type {Fragment[]} */
   #unacked = [];
@@ -29,9 +31,17 @@ export class Outbox {
     if (this.queued + cost > MAX_QUEUED) return false;
     this.queued += cost;
     const queue = this.#waiting.get(message.channel) ?? [];
-    queue.push(message);
+    queue.push({ ...message, number: this.messages++ });
     this.#waiting.set(message.channel, queue);
     return true;
+  }
+
+  /**
+   * Whether any of the first `count` messages is not wholly acknowledged.
+   * @param {number} count
+   */
+  holds(count) {
+    return [...this.#waiting.values()].some(([first]) => first.number < count) || this.#unacked.some(({ number }) => number < count);
   }
 
   /**
@@ -59,7 +69,7 @@ export class Outbox {
     if (queue.length) this.#waiting.set(channel, queue);
 
     if (!this.#unacked.length) this.#waitingSince = time;
-    this.#unacked.push({ type, seq: this.#nextSeq, channel, term: message.term, owner: message.owner, payload });
+    this.#unacked.push({ type, seq: this.#nextSeq, channel, term: message.term, owner: message.owner, payload, number: message.number });
     this.#unackedBytes += DATA_HEADER + payload.length;
     this.#nextSeq = (this.#nextSeq + 1) >>> 0;
   }

@@ -128,14 +128,16 @@ export class LinkSet {
   }
 
   /**
-   * Waits until every reliable message is acknowledged, or its link has gone.
+   * Waits until every reliable message sent so far is acknowledged, or its link has gone.
    * @param {number} ms the longest wait
+   * @param {(link: Link) => boolean} [excused] whether to stop waiting for a link
    * @returns {Promise<boolean>} whether that happened in time
    */
-  async flush(ms) {
+  async flush(ms, excused) {
     const giveUp = now() + ms;
+    const sent = new Map([...this.links.values()].map(({ outbox }) => [outbox, outbox.messages]));
     for (let wait = 5; ; wait = Math.min(wait * 2, 100)) {
-      const busy = [...this.links.values()].filter((link) => link.outbox.queued);
+      const busy = [...this.links.values()].filter((link) => link.outbox.holds(sent.get(link.outbox) ?? 0) && !excused?.(link));
       if (!busy.length || now() >= giveUp) return !busy.length;
       for (const link of busy) link.prompt();
       await sleep(wait);

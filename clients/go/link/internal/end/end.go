@@ -221,6 +221,12 @@ func (e *End) Confirmed() bool { return e.confirmed }
 // Queued is the cost of the reliable messages that are not wholly acknowledged.
 func (e *End) Queued() int { return e.out.queued }
 
+// Messages counts the reliable messages that this incarnation has queued.
+func (e *End) Messages() uint64 { return e.out.messages }
+
+// Holds says whether any of the first n of those is not wholly acknowledged.
+func (e *End) Holds(n uint64) bool { return e.out.holds(n) }
+
 // Waiting reports whether there are messages that the game has not taken.
 func (e *End) Waiting() bool { return len(e.in.inbox) > 0 }
 

@@ -26,6 +26,7 @@ type outgoing struct {
 	view    View
 	rest    []byte
 	cost    int
+	number  uint64
 }
 
 type fragment struct {
@@ -33,6 +34,8 @@ type fragment struct {
 	// frees is the whole message's cost on its last fragment, else 0. Counting a
 	// message until then also bounds the receiver's partial messages.
 	frees int
+	// message is the number of the message that it was cut from.
+	message uint64
 }
 
 func (f *fragment) size() int { return frame.DataHeader + len(f.Payload) }
@@ -42,6 +45,8 @@ type sender struct {
 	// turns has one queue for each channel with messages waiting, none empty.
 	turns  [][]*outgoing
 	queued int
+	// messages counts those ever queued, and so numbers them.
+	messages uint64
 
 	flight      []fragment // flight[i] has seq acked+i
 	flightBytes int
@@ -60,6 +65,8 @@ func (s *sender) queue(m *outgoing) bool {
 		return false
 	}
 	s.queued += m.cost
+	m.number = s.messages
+	s.messages++
 	i := slices.IndexFunc(s.turns, func(q []*outgoing) bool { return q[0].channel == m.channel })
 	if i < 0 {
 		s.turns = append(s.turns, []*outgoing{m})
@@ -67,6 +74,12 @@ func (s *sender) queue(m *outgoing) bool {
 		s.turns[i] = append(s.turns[i], m)
 	}
 	return true
+}
+
+// holds says whether any of the first n messages is not wholly acknowledged.
+func (s *sender) holds(n uint64) bool {
+	return slices.ContainsFunc(s.turns, func(q []*outgoing) bool { return q[0].number < n }) ||
+		slices.ContainsFunc(s.flight, func(f fragment) bool { return f.message < n })
 }
 
 func (s *sender) ready() bool {
@@ -90,7 +103,7 @@ func (s *sender) cut() {
 	queue := s.turns[0]
 	m := queue[0]
 	n := min(len(m.rest), frame.MaxPayload)
-	f := fragment{Frame: frame.Frame{
+	f := fragment{message: m.number, Frame: frame.Frame{
 		Type: frame.More, Term: m.view.Term, Owner: m.view.Owner,
 		Seq: s.acked + uint32(len(s.flight)), Channel: m.channel, Payload: m.rest[:n],
 	}}

@@ -16,7 +16,9 @@ const HEADER := 5
 const MAX_WORLD := 4 << 20
 const MAX_STATE := 256 << 10
 const REPORT_PATIENCE := 2_000_000
-const FAREWELL := 2_000_000
+## Lets a link's full queue through at the WebSocket's pace.
+const LINGER_FOR := 30_000_000
+const GONE_SILENCE := 5_000_000
 
 var playing := false
 var world: Escrow
@@ -118,16 +120,40 @@ func alive() -> Dictionary:
 	return {"term": _lobby.term, "busy_seconds": maxf(0, (_busy_until - Time.get_ticks_usec()) / 1e6)}
 
 
-## Saves once more, and waits a short time for that and the last messages to arrive.
+## Saves once more, and waits for that and the messages sent so far to arrive.
 func deposit() -> void:
+	var _kept := self # Godot leaks a coroutine whose object is freed.
 	_capture()
-	var deadline := Time.get_ticks_usec() + FAREWELL
-	while not _stopped and Time.get_ticks_usec() < deadline:
-		postpone_save()
+	var deadline := Time.get_ticks_usec() + LINGER_FOR
+	var sent: Dictionary[RefCounted, int] = {}
+	for link: Links.Link in _links.by_player.values():
+		sent[link.sender] = link.sender.messages
+	# An older write may be under way, and the next may fail.
+	for attempt in 3:
 		_write()
-		if _links.flush() and world.is_stored() and own.is_stored():
-			return
-		await Wire.sleep(0.01)
+		while (world.writing or own.writing) and await _linger(deadline):
+			pass
+	while not _flush(sent) and await _linger(deadline):
+		pass
+
+
+# Waits a moment, and says whether to go on.
+func _linger(deadline: int) -> bool:
+	postpone_save()
+	await Wire.sleep(0.01)
+	return not _stopped and Time.get_ticks_usec() < deadline
+
+
+# Asks for acknowledgements, and says whether everyone who is still there has what was sent.
+func _flush(sent: Dictionary[RefCounted, int]) -> bool:
+	var now := Time.get_ticks_usec()
+	var done := true
+	for link: Links.Link in _links.by_player.values():
+		var limit := Watch.AWAY_SILENCE if _lobby.get_member(link.player_id).away else GONE_SILENCE
+		if now - link.last_heard < limit and link.sender.holds(sent.get(link.sender, 0)):
+			link.beat(now, link.route, Frame.REPLY)
+			done = false
+	return done
 
 
 func _take_over(load_world: bool, lost_owner: String) -> void:

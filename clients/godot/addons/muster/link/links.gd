@@ -114,17 +114,6 @@ func reconnected() -> void:
 		link.reconnected(Time.get_ticks_usec())
 
 
-## Asks for acknowledgements, and says whether everyone who is heard has everything.
-func flush() -> bool:
-	var now := Time.get_ticks_usec()
-	var done := true
-	for link: Link in _by_slot.values():
-		if link.sender.queued > 0 and now - link.last_heard < Link.Path.HEARD_FOR:
-			link.beat(now, link.route, Frame.REPLY)
-			done = false
-	return done
-
-
 func _open(member: MusterMember) -> void:
 	var link := Link.new(_view, uplink, member)
 	_by_slot[member.slot] = link

@@ -13,6 +13,8 @@ const LAST_PATIENCE := 4_000_000
 
 ## The cost of the messages that are not wholly acknowledged.
 var queued := 0
+## Counts the messages ever queued. A waiting message has its number as its seq.
+var messages := 0
 ## The next unreliable seq.
 var datagrams := 0
 
@@ -21,6 +23,8 @@ var _turns: Dictionary[int, Turn] = {}
 var _flight: Array[Frame] = []
 # What each fragment's acknowledgement takes off queued.
 var _frees: Array[int] = []
+# The number of the message that each fragment was cut from.
+var _sources: Array[int] = []
 var _flight_bytes := 0
 var _acked := 0
 var _cursor := 0
@@ -40,10 +44,20 @@ func queue(message: Frame) -> bool:
 	if queued + cost > MAX_QUEUED:
 		return false
 	queued += cost
+	message.seq = messages
+	messages += 1
 	if not _turns.has(message.channel):
 		_turns[message.channel] = Turn.new()
 	_turns[message.channel].messages.append(message)
 	return true
+
+
+## Whether any of the first [param count] messages is not wholly acknowledged.
+func holds(count: int) -> bool:
+	for turn: Turn in _turns.values():
+		if turn.messages[0].seq < count:
+			return true
+	return not _sources.is_empty() and _sources.min() < count
 
 
 func is_ready() -> bool:
@@ -69,6 +83,7 @@ func acknowledge(now: int, ack: int) -> void:
 		queued -= _frees[i]
 	_flight = _flight.slice(count)
 	_frees = _frees.slice(count)
+	_sources = _sources.slice(count)
 	_acked = ack
 	_cursor = maxi(0, _cursor - count)
 	_waiting_since = now
@@ -102,6 +117,7 @@ func _cut() -> void:
 	var last := turn.cut == message.payload.size()
 	fragment.type = Frame.LAST if last else Frame.MORE
 	_frees.append(turn.cut + OVERHEAD if last else 0)
+	_sources.append(message.seq)
 	_flight.append(fragment)
 	_flight_bytes += fragment.size()
 	if last:

@@ -8,8 +8,8 @@ import (
 )
 
 // These run in Node, which unlike a page has the UDP that a listed server needs.
-func TestAccountsFriendsTicketsAndServers(t *testing.T) {
+func TestAgainstAServer(t *testing.T) {
 	t.Parallel()
 	server := musterrig.InProcess(t, musterrig.Options{})
-	run(t, ".", rig.Need(t, "node"), "--experimental-websocket", "test/social.live.js", server.URL, server.AdminURL, musterrig.AdminToken)
+	run(t, ".", rig.Need(t, "node"), "--experimental-websocket", "test/server.live.js", server.URL, server.AdminURL, musterrig.AdminToken)
 }

@@ -1,4 +1,4 @@
-// Accounts, friends, the gate and the server list, against the real server that social_test.go names.
+// Leaving, accounts, friends, the gate and the server list, against the real server that server_test.go names.
 import assert from "node:assert/strict";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
@@ -173,4 +173,18 @@ test("a listed server keeps a lobby's seats", async (t) => {
   await gate.tells("bo", "Bo");
   await server.close();
   await assert.rejects(bo.servers.look(server.id), { code: "not_found" });
+});
+
+test("a host's last words arrive, however long they take and whatever is sent after them", async (t) => {
+  const [ada, bob] = [await guest(t, "Ada"), await guest(t, "Bob")];
+  const hosted = await ada.create({ host_wait_seconds: 3600 }), joined = await bob.join({ code: hosted.code }), heard = [];
+  joined.on("message", ({ channel, data }) => channel === 0 && heard.push(data.length));
+  await eventually(() => hosted.members.length === 2);
+  // At the WebSocket's pace this takes 4 s.
+  hosted.send(bob.player.id, new Uint8Array(5 << 20));
+  const chatter = setInterval(() => hosted.ended || hosted.send(bob.player.id, "tick", { channel: 1 }), 10);
+  t.after(() => clearInterval(chatter));
+  await hosted.leave();
+  await eventually(() => joined.isOwner);
+  assert.deepEqual(heard, [5 << 20]);
 });
