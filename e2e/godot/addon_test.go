@@ -30,6 +30,11 @@ func TestVectors(t *testing.T) {
 	scenario(t, godotrig.WithoutWebRTC(t, "testdata/vectors.gd"), nil, filepath.Join(rig.Root(), "clients", "testdata"))
 }
 
+func TestMutatedMessages(t *testing.T) {
+	t.Parallel()
+	scenario(t, godotrig.WithoutWebRTC(t, "testdata/fuzz.gd"), nil, filepath.Join(rig.Root(), "clients", "testdata"))
+}
+
 func TestWithOnlyTheCopiedFolder(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"examples", "lobbies", "peer", "social"} {

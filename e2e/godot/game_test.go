@@ -104,9 +104,13 @@ func (g *game) latest(into any) {
 func scenario(t *testing.T, program godotrig.Program, favours map[string]func(), args ...string) *game {
 	t.Helper()
 	g := launch(t, program, favours, args...)
+	hung := time.After(8 * rig.Patience)
+	if os.Getenv("FUZZ_SECONDS") != "" {
+		hung = nil
+	}
 	select {
 	case <-g.ended:
-	case <-time.After(8 * rig.Patience):
+	case <-hung:
 		t.Fatal("the scenario hangs")
 	}
 	var outcome struct{ Passed int }

@@ -34,6 +34,7 @@ test("the vectors", () => {
   assert.throws(() => play(replay.subarray(1)), /not a replay/);
   assert.throws(() => play(replay.subarray(0, -1)), /cut short/);
   assert.throws(() => play(replay.with(8, 2)), /version 2/);
+  assert.throws(() => play(replay.with(10, 45)), /seed is damaged/);
 });
 
 function start(player) {
@@ -115,6 +116,18 @@ test("everyone drops a silent player on one turn, and they come back", () => {
   agree(lobby);
   assert.equal(leftAt(host, 3).length, 1);
   for (const player of [other, silent]) assert.deepEqual(leftAt(player, 3), leftAt(host, 3));
+});
+
+test("one who reports but withholds inputs stays out for longer each time", () => {
+  const [lobby, host, other, mean] = table(1, 3), send = mean.send.bind(mean);
+  lobby.run(5000);
+  mean.send = (slot, channel, mode, data) => {
+    const r = new Reader(data.subarray(1)), round = r.u32();
+    send(slot, channel, mode, messages.writeStatus(round, { ...messages.readStatus(r), inputs: [] }));
+  };
+  lobby.run(60000);
+  assert.ok(host.turns.length >= 1100, `only ${host.turns.length} of 1,300 turns ran`);
+  unbroken(other);
 });
 
 test("a download resumes after a drop", () => {

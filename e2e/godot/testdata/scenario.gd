@@ -89,3 +89,10 @@ func begin(task: Callable) -> Array:
 	var outcome := []
 	(func(): outcome.append(await task.call())).call()
 	return outcome
+
+
+## Reads test vectors, for a scenario whose argument is their folder.
+func section(key: String, file := "link-vectors.json"):
+	var cases = preload("res://addons/muster/coordinator/wire.gd").decode(FileAccess.get_file_as_bytes(args[0].path_join(file)))[key]
+	same(cases.is_empty(), false)
+	return cases

@@ -5,15 +5,8 @@ const Frame := preload("res://addons/muster/link/frame.gd")
 const Messages := preload("res://addons/muster/lockstep/messages.gd")
 const Tally := preload("tally.gd")
 const View := preload("res://addons/muster/link/view.gd")
-const Wire := preload("res://addons/muster/coordinator/wire.gd")
 
 const NETCODE := "netcode-vectors.json"
-
-
-func section(key: String, file := "link-vectors.json"):
-	var cases = Wire.decode(FileAccess.get_file_as_bytes(args[0].path_join(file)))[key]
-	same(cases.is_empty(), false)
-	return cases
 
 
 func test_tags_and_wrapping():
@@ -110,5 +103,8 @@ func test_replays():
 	same(played(bytes), ["", c.world])
 	same(played(bytes.slice(0, -1))[0], "the replay is damaged or cut short at turn 900")
 	same(played(bytes.slice(1))[0], "this is not a replay")
+	var signed := bytes.duplicate()
+	signed[10] = ord("-")
+	same(played(signed)[0], "the replay's seed is damaged")
 	bytes[-6] ^= 1
 	same(played(bytes)[0].begins_with("turn 900 of the replay gave checksum"), true)

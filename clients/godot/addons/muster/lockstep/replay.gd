@@ -23,7 +23,7 @@ func _init(bytes: PackedByteArray) -> void:
 	lobby_seed = _fields.take(_fields.u8()).get_string_from_ascii()
 	if version != Log.VERSION:
 		error = "the replay has version %d, and this add-on reads version %d" % [version, Log.VERSION]
-	elif lobby_seed.length() != 32 or not lobby_seed.is_valid_hex_number():
+	elif lobby_seed.length() != 32 or lobby_seed.lstrip("0123456789abcdefABCDEF") != "":
 		error = "the replay's seed is damaged"
 	_log = Log.new(null, lobby_seed)
 

@@ -98,6 +98,7 @@ export class Replay {
     if (version !== VERSION) throw new Error(`the replay has version ${version}, and this SDK reads version ${VERSION}`);
     /** The lobby's, from which the first world was built. */
     this.seed = decoder.decode(r.short());
+    if (!/^[0-9a-f]{32}$/i.test(this.seed)) throw new Error("the replay's seed is damaged");
     this.#records = r;
     this.#log = new Log(this.seed, () => {});
   }
