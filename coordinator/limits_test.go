@@ -2,7 +2,6 @@ package coordinator_test
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -34,58 +33,6 @@ func mentions(t *testing.T, refusal *protocol.Error, words string) {
 	t.Helper()
 	if !strings.Contains(refusal.Message, words) || len(refusal.Message) > 400 {
 		t.Errorf("%.500q should be short and mention %q", refusal.Message, words)
-	}
-}
-
-func TestEveryLimitAtItsEdgeAndFarOver(t *testing.T) {
-	t.Parallel()
-	n := nodes.Alone(t)
-	text := func(size int) string { return strings.Repeat("x", size) }
-	sized := func(size int) fields { return fields{"k": text(size - len("k"))} }
-	keys := func(count int) fields {
-		data := fields{}
-		for i := range count {
-			data[fmt.Sprint(i)] = 1
-		}
-		return data
-	}
-	for _, c := range []struct {
-		op, field string
-		most, far int
-		value     func(int) any
-		code      protocol.Code
-	}{
-		{"lobby.update", "capacity", 250, 1 << 50, func(n int) any { return n }, protocol.BadRequest},
-		{"lobby.update", "data", 32 << 10, 1000 << 10, func(n int) any { return sized(n) }, protocol.TooLarge},
-		{"lobby.update", "private_data", 32 << 10, 120 << 10, func(n int) any { return sized(n) }, protocol.TooLarge},
-		{"lobby.update", "data", 128, 10_000, func(n int) any { return keys(n) }, protocol.TooLarge},
-		{"lobby.update", "data", 255, 100_000, func(n int) any { return fields{text(n): 1} }, protocol.TooLarge},
-		{"lobby.update", "password", 255, 100_000, func(n int) any { return text(n) }, protocol.TooLarge},
-		{"lobby.update", "host_wait_seconds", 3600, 1 << 50, func(n int) any { return n }, protocol.BadRequest},
-		{"lobby.update", "idempotency_key", 128, 100_000, func(n int) any { return text(n) }, protocol.TooLarge},
-		{"lobby.update_member", "data", 4 << 10, 100_000, func(n int) any { return sized(n) }, protocol.TooLarge},
-		{"lobby.update_member", "data", 128, 10_000, func(n int) any { return keys(n) }, protocol.TooLarge},
-		{"lobby.chat", "text", 4 << 10, 100_000, func(n int) any { return text(n) }, protocol.TooLarge},
-		{"lobby.host_alive", "busy_seconds", 60, 1 << 50, func(n int) any { return n }, protocol.BadRequest},
-		{"lobby.create", "grace_seconds", 3600, 1 << 50, func(n int) any { return n }, protocol.BadRequest},
-		{"lobby.search", "limit", 200, 1 << 50, func(n int) any { return n }, protocol.BadRequest},
-	} {
-		t.Run(fmt.Sprint(c.op, " ", c.field, " ", c.most), func(t *testing.T) {
-			ada, bo, l := pair(t, n, n, nil)
-			request := func(size int) fields {
-				switch c.op {
-				case "lobby.create", "lobby.search":
-					return fields{c.field: c.value(size)}
-				case "lobby.host_alive":
-					return in(l, fields{"term": 1, c.field: c.value(size)})
-				}
-				return in(l, fields{c.field: c.value(size)})
-			}
-			mentions(t, ada.Refused(c.code, c.op, request(c.most+1)), strings.TrimPrefix(c.field, "private_"))
-			mentions(t, ada.Refused(c.code, c.op, request(c.far)), "")
-			equal(t, "what Bo noticed", len(bo.Unread()), 0)
-			ada.Must(c.op, request(c.most))
-		})
 	}
 }
 

@@ -33,8 +33,8 @@ func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
 	if err := search.Check(query); err != nil {
 		return nil, protocol.Errorf(protocol.BadRequest, "%s", err)
 	}
-	if req.Create != nil && req.Create.Kind == protocol.Party {
-		return nil, protocol.Errorf(protocol.BadRequest, "create.kind must be game; make a party with lobby.create")
+	if err := s.checkFallback(req); err != nil {
+		return nil, err
 	}
 	pointer := store.Key{Kind: "quick", ID: quickPointer(c.Player.Build, req.Filters)}
 	c.Socket.Cork()
@@ -75,6 +75,22 @@ func (s *Server) quickJoin(c *call, req protocol.QuickJoin) (any, error) {
 		}
 		return joined(state, err)
 	})
+}
+
+// checkFallback tries create out. A mistake in it would otherwise show only at an
+// hour when no lobby is open.
+func (s *Server) checkFallback(req protocol.QuickJoin) error {
+	if req.Create == nil {
+		return nil
+	}
+	if req.Create.Kind == protocol.Party {
+		return protocol.Errorf(protocol.BadRequest, "create.kind must be game; make a party with lobby.create")
+	}
+	create, err := s.creation(fitted(*req.Create, req.Filters), "", entrant(&hub.Player{Player: lobby.Player{ID: "anyone"}}, req.Create.MemberData))
+	if err == nil {
+		_, _, err = lobby.Apply(nil, create, time.Now())
+	}
+	return err
 }
 
 // fitted gives a new lobby the data that the "=" filters ask for, unless create

@@ -46,10 +46,15 @@ func (s *Server) createLobby(tx *hub.Tx, req protocol.CreateLobby, build string,
 	if lobbies, _ := s.hub.Totals(); lobbies >= s.cfg.Budgets.Lobbies {
 		return nil, s.overBudget("lobbies")
 	}
-	password, err := s.passwordDigest(req.Password)
+	create, err := s.creation(req, build, founders...)
 	if err != nil {
 		return nil, err
 	}
+	return tx.Create(create)
+}
+
+func (s *Server) creation(req protocol.CreateLobby, build string, founders ...lobby.Entrant) (lobby.Create, error) {
+	password, err := s.passwordDigest(req.Password)
 	create := lobby.Create{
 		Founders: founders, Reserve: req.Reserve, Kind: req.Kind, Build: build, Visibility: req.Visibility,
 		Topology: req.Topology, OnHostLoss: req.OnHostLoss, Capacity: defaultCapacity, Password: password,
@@ -62,7 +67,7 @@ func (s *Server) createLobby(tx *hub.Tx, req protocol.CreateLobby, build string,
 	if req.GraceSeconds != nil {
 		create.Grace = seconds(*req.GraceSeconds)
 	}
-	return tx.Create(create)
+	return create, err
 }
 
 // passwordDigest keeps a lobby's password out of the store. It need not be slow,

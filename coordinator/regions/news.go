@@ -99,7 +99,7 @@ func (d *Directory) SetDraining(ctx context.Context, id string, draining bool) e
 	}
 	d.mu.Unlock()
 	if e == nil {
-		return protocol.Errorf(protocol.NotFound, "no relay has the id %q; list them for theirs", id)
+		return protocol.Errorf(protocol.NotFound, "no relay has the id %.64q; list them for theirs", id)
 	}
 	err := d.store.Commit(ctx, store.Commit{
 		Game: store.Server, Stamp: store.NewStamp(), Writes: []store.Write{write},
