@@ -6,6 +6,7 @@ import { Emitter, guarded } from "./emitter.js";
 import { MusterError } from "./error.js";
 import { Friends } from "./friends.js";
 import { Matchmaking } from "./match.js";
+import { LINGER_FOR } from "./play.js";
 import { pingRegions } from "./regions.js";
 import { Seat } from "./seat.js";
 import { Servers } from "./servers.js";
@@ -14,7 +15,7 @@ import { Socket } from "./socket.js";
 /** @import {Lobby} from "./lobby.js" */
 /** @import {CreateOptions, Data, Filter, JoinOptions, Listing, LobbyState, LinkOptions, Player, Search, ServerEvent, Session} from "./protocol.js" */
 
-const FIRST_CONNECTION_TRIES = 3, PINGS_WITHIN = 1000, LEAVE_WITHIN = 5000, TOKEN_MARGIN = 60000;
+const FIRST_CONNECTION_TRIES = 3, PINGS_WITHIN = 1000, LEAVE_WITHIN = LINGER_FOR + 2000, TOKEN_MARGIN = 60000;
 
 /**
  * @typedef {object} ClientOptions
@@ -170,7 +171,11 @@ export class Client extends Emitter {
 
   /** Leaves this player's lobbies, and disconnects. */
   async close() {
-    if (this.online) await atMost(LEAVE_WITHIN, Promise.allSettled([this.lobby?.leave(), this.party?.leave()]));
+    if (this.online) {
+      const stop = this.on("reconnecting", () => this.disconnect());
+      await atMost(LEAVE_WITHIN, Promise.allSettled([this.lobby?.leave(), this.party?.leave()]));
+      stop();
+    }
     this.disconnect();
   }
 

@@ -198,11 +198,12 @@ export class Lobby extends Emitter {
 
   /** Writes the escrows without waiting for their turn, as after a move that must not be lost. */
   async saveNow() {
-    await this.play?.migration?.saveNow();
+    await this.play?.migration?.save();
   }
 
-  /** Ends the lobby for everyone. */
+  /** Ends the lobby for everyone, once what was sent has arrived. */
   async close() {
+    await this.play?.flush();
     await this.call("lobby.close");
   }
 

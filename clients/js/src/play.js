@@ -9,8 +9,9 @@ import { LinkSet } from "./link/set.js";
 /** @import {Member, Mode} from "./protocol.js" */
 
 const WATCH_EVERY = 100, REPORT_EVERY = 10000, MAX_GAME_CHANNEL = 239;
-// The first lets a link's full queue through at the WebSocket's pace.
-const LINGER_FOR = 30000, GONE_SILENCE = 5000;
+const GONE_SILENCE = 5000;
+/** Lets a link's full queue through at the WebSocket's pace. */
+export const LINGER_FOR = 30000;
 
 /** What a game lobby has and a party lacks: links, a host to watch, and migration. */
 export class Play {
@@ -155,10 +156,15 @@ export class Play {
     this.migration = new Migration(this.#client, this.#lobby, callbacks, created);
   }
 
+  /** Waits for the members who are still there to have what was sent. */
+  flush() {
+    return this.set.flush(LINGER_FOR, ({ slot, heardAt }) => now() - heardAt >= (this.#member(slot)?.status === "away" ? SILENT_AND_AWAY : GONE_SILENCE));
+  }
+
   /** Makes sure that nothing is lost by leaving or handing over. */
   async settle() {
     const giveUp = now() + LINGER_FOR;
-    await this.set.flush(LINGER_FOR, ({ slot, heardAt }) => now() - heardAt >= (this.#member(slot)?.status === "away" ? SILENT_AND_AWAY : GONE_SILENCE));
+    await this.flush();
     if (this.migration) await atMost(giveUp - now(), this.migration.save());
   }
 

@@ -113,6 +113,17 @@ func test_a_host_who_leaves_loses_nothing():
 	same(failures[0][0].code, "too_large")
 
 
+func test_a_host_who_enters_another_lobby_loses_nothing():
+	var ada := await guest("Ada")
+	var bo := await guest("Bo")
+	await gather([ada, bo])
+	var loaded := record(bo.lobby.world_loaded)
+	ada.lobby.saved_world = "the last moment".to_utf8_buffer()
+	ok(await ada.create_lobby())
+	await until("Bo hosts", func(): return bo.lobby.is_owner() and bo.lobby.is_playing())
+	same(loaded, [["the last moment".to_utf8_buffer()]])
+
+
 func test_a_frozen_host_is_replaced_unless_it_said_that_it_is_busy():
 	var ada := await guest("Ada")
 	var bo := await guest("Bo")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-net/muster/clients/go/netcode"
 	"github.com/muster-net/muster/clients/go/netcode/internal/sim"
+	"github.com/muster-net/muster/clients/go/netcode/internal/wire"
 )
 
 func TestEightPlayersForTenThousandTurns(t *testing.T) {
@@ -118,6 +119,28 @@ func TestEveryoneDropsASilentPlayerOnOneTurnAndTheyComeBack(t *testing.T) {
 			t.Errorf("after %s they loaded %d worlds", silence, silent.loads)
 		}
 	}
+}
+
+func TestOneWhoWithholdsInputsStaysOutForLongerEachTime(t *testing.T) {
+	tb, players := newTable(t, 1, 3)
+	tb.Run(5 * time.Second)
+	mean := players[2]
+	tb.Drop = func(from, to uint32, data []byte) bool {
+		if from != mean.Slot {
+			return false
+		}
+		m := readStatus(&wire.Reader{Rest: data[5:]})
+		withheld := len(m.inputs) > 0
+		if m.inputs = nil; withheld {
+			mean.Send(to, channel, netcode.Ordered, m.encode(1))
+		}
+		return withheld
+	}
+	tb.Run(time.Minute)
+	if ran := len(players[0].ranAt); ran < 1100 {
+		t.Errorf("only %d of 1,300 turns ran", ran)
+	}
+	tb.unbroken(players[1])
 }
 
 func TestAPlayerWhoLeavesIsNotWaitedFor(t *testing.T) {

@@ -176,6 +176,9 @@ static func where(key: String, op: String, value: Variant) -> Dictionary:
 
 ## Sends any op of the protocol, so that it happens once.
 func request(op: String, fields := {}) -> MusterReply:
+	# The heir loads the world as soon as the new seat is taken, so afterwards is too late.
+	if lobby != null and op in ["lobby.create", "lobby.join", "lobby.quick_join"]:
+		await _seats["game"].migration.deposit()
 	var reply := await _ask(op, fields.merged({"idempotency_key": Wire.random_text()}))
 	if reply.data.get("lobby") is Dictionary:
 		reply.lobby = _adopt(reply.data["lobby"], op == "lobby.create", false)
