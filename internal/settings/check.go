@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/coordinator/regions"
 	"github.com/muster-net/muster/coordinator/webhook"
 	"github.com/muster-net/muster/lobby/match"
@@ -163,8 +164,6 @@ func checkRoles(roles []string) error {
 	return unless(len(roles) > 0, "must name at least one of coordinator, auth, relay")
 }
 
-var gameID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
 func (s *Settings) checkWebhooks() error {
 	for i, hook := range s.Webhooks {
 		if id := strings.TrimSpace(hook.Game); id != "" && len(s.Games) > 0 && !slices.ContainsFunc(s.Games, func(g Game) bool { return g.ID == id }) {
@@ -180,7 +179,7 @@ func (s *Settings) checkWebhooks() error {
 func checkGames(games []Game) error {
 	seen := map[string]bool{}
 	for i, game := range games {
-		if !gameID.MatchString(game.ID) {
+		if !protocol.IsGameID(game.ID) {
 			return fmt.Errorf("entry %d needs an id of 1 to 64 letters, digits, dots, dashes or underscores, not %q", i+1, game.ID)
 		}
 		if seen[game.ID] {

@@ -72,11 +72,9 @@ func describe(t reflect.Type) string {
 	return "a whole number"
 }
 
-var gameID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
 // CheckGame refuses what cannot be a game's id.
 func CheckGame(id string) error {
-	if !gameID.MatchString(id) {
+	if !protocol.IsGameID(id) {
 		return protocol.Errorf(protocol.BadRequest,
 			"game must be 1 to 64 letters, digits, dots, dashes or underscores, beginning with a letter or digit")
 	}
