@@ -92,8 +92,7 @@ func account(name string) wire.M {
 }
 
 func enter(t *testing.T, s *musterrig.Server, route, name string) *wire.Player {
-	var session protocol.Session
-	session = wire.As[protocol.Session](t, call(t, "POST", s.URL+"/v1/auth/"+route, "", account(name)))
+	session := wire.As[protocol.Session](t, call(t, "POST", s.URL+"/v1/auth/"+route, "", account(name)))
 	return wire.Connect(t, s.URL, session, wire.M{"build": "1"})
 }
 
