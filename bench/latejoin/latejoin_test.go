@@ -77,7 +77,7 @@ func play(b *testing.B, config muster.Config, code string, g *game) string {
 	check(b, err)
 	var lobby *muster.Lobby
 	if code == "" {
-		lobby, err = client.Create(b.Context(), muster.LobbyOptions{})
+		lobby, err = client.Create(b.Context(), muster.LobbyOptions{HostWait: time.Hour})
 	} else {
 		lobby, err = client.Join(b.Context(), muster.Join{Code: code})
 	}

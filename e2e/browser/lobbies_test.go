@@ -96,24 +96,31 @@ func TestHosting(t *testing.T) {
 	ada, bo := r.signIn(tab.Page, "Ada", line.URL), r.signIn(chromium.Open(r.page).Page, "Bo", r.URL)
 	ada.do("Object.assign(game, {world: 'docks', hand: 'ace'})")
 	gather("{"+patient+"}", ada, bo)
-	const block = "(() => { for (const end = performance.now() + 4000; performance.now() < end; ); })"
 
 	t.Log("a host that announces a load stays")
-	ada.do("lobby.update({host_wait_seconds: 0})")
-	ada.do("lobby.busy(30, %s)", block)
+	ada.do(`lobby.busy(60, async () => {
+		await lobby.update({host_wait_seconds: 0});
+		for (const end = performance.now() + 4000; performance.now() < end; );
+		await lobby.update({%s});
+	})`, patient)
 	expect(t, bo, "saw('owner_changed')", "[]")
 
-	t.Log("a host that loses only the coordinator stays")
+	t.Log("a host that loses only the coordinator is vouched for")
 	bo.wait("lobby.link(%s).route === 'direct'", ada.ID)
+	bo.do(`client.call = (op, fields, options) => {
+		if (op === 'lobby.report_host' && lobby.owner.status === 'away') window.vouched = fields.reachable;
+		return muster.Client.prototype.call.call(client, op, fields, options);
+	}`)
 	line.Cut()
-	bo.wait("lobby.owner.status === 'away'")
-	ada.do("muster.after(2000, () => lobby.broadcast('still here'))")
+	bo.wait("window.vouched")
+	ada.do("lobby.broadcast('still here')")
 	bo.wait("texts().includes('still here')")
 	line.Mend()
 	ada.wait("client.online")
 	expect(t, bo, "saw('owner_changed')", "[]")
 
 	t.Log("a host that freezes is replaced, and wakes as a member")
+	ada.do("lobby.update({host_wait_seconds: 0})")
 	tab.Call("Debugger.enable", nil, nil)
 	tab.Call("Debugger.pause", nil, nil)
 	bo.wait("lobby.isOwner && lobby.playing")

@@ -60,6 +60,9 @@ func TestSampleSurvivesItsHost(t *testing.T) {
 	ada := sit(t, program, server.URL, "Ada")
 	ada.order("press Host")
 	code := ada.await("Ada has a lobby", func(v view) bool { return v.Code != "" }).Code
+	// A busy machine must not depose Ada before she is killed.
+	ada.order("wait 600")
+	ada.await("the lobby is patient", func(v view) bool { return v.Wait == 600 })
 
 	// MUSTER_SCREENSHOTS names a folder for the tutorial's pictures.
 	pictures := os.Getenv("MUSTER_SCREENSHOTS")
@@ -89,6 +92,8 @@ func TestSampleSurvivesItsHost(t *testing.T) {
 	scored := cy.score(3)
 	ada.await("the world has been saved", func(v view) bool { return !v.Moving && v.Saved == v.Board && v.Scores["Cy"] >= scored })
 	before := cy.await("Cy has come to rest", func(v view) bool { return v.Players["Cy"] == ada.see().Players["Cy"] })
+	ada.order("wait 0")
+	cy.await("the lobby is impatient", func(v view) bool { return v.Wait == 0 })
 	must(t, ada.process.Kill())
 
 	heir, other := bo, cy
@@ -96,6 +101,7 @@ func TestSampleSurvivesItsHost(t *testing.T) {
 		heir, other = cy, bo
 	}
 	heir.await("the heir is peer 1", func(v view) bool { return v.ID == 1 && len(v.Players) == 2 })
+	heir.order("wait 600")
 	after := other.await("the board follows the heir", func(v view) bool { return len(v.Scores) == 2 && v.News == heir.name+" is hosting" })
 	if after.Scores["Cy"] < scored || after.Players["Cy"] != before.Players["Cy"] || len(after.Coins) != len(before.Coins) {
 		t.Errorf("before the migration: %+v\nafter it: %+v", before, after)

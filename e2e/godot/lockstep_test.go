@@ -66,7 +66,7 @@ func TestLockstepWithGo(t *testing.T) {
 	client, err := muster.Connect(t.Context(), muster.Config{Server: server.URL, Game: "tally"}, muster.Guest("Go"))
 	must(t, err)
 	t.Cleanup(client.Disconnect)
-	lobby, err := client.Create(t.Context(), muster.LobbyOptions{})
+	lobby, err := client.Create(t.Context(), muster.LobbyOptions{HostWait: time.Hour})
 	must(t, err)
 
 	hosted, followed := map[uint32]uint32{}, map[uint32]uint32{}

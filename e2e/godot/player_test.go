@@ -21,7 +21,7 @@ type player struct {
 // view is what a player sees. Saved is the board as the coordinator's escrow has it.
 type view struct {
 	Code, Chat, News, Board, Saved, Route string
-	ID, Members, Ready                    int
+	ID, Members, Ready, Wait              int
 	Players                               map[string]string
 	Scores                                map[string]int
 	Coins                                 []string

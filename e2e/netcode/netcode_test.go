@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	muster "github.com/muster-net/muster/clients/go"
 	"github.com/muster-net/muster/internal/rig/browser"
@@ -79,8 +80,10 @@ func TestOneGameBetweenGoAndChromium(t *testing.T) {
 
 	t.Log("The host crashes, and the browser takes over.")
 	must(t, second.lobby.SetCanHost(t.Context(), false))
+	must(t, host.lobby.Update(t.Context(), muster.Update{HostWait: new(time.Duration)}))
 	host.crash()
 	tab.Wait("lobby.isOwner")
+	tab.Eval("lobby.update({host_wait_seconds: 3600})", nil)
 	agree(tab, second)
 	second.await("the ball is still theirs", func() bool { return second.objects.Set("first ball", nil) == nil })
 	shareTheRest(t, tab, second, "second ball")

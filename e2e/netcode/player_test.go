@@ -86,7 +86,8 @@ func enter(t *testing.T, url, code string) *player {
 	must(t, err)
 	p := &player{t: t, tally: tally{ran: map[uint32]uint32{}}, walk: walk{walked: map[string]int{}}}
 	if code == "" {
-		p.lobby, err = client.Create(t.Context(), muster.LobbyOptions{})
+		// A busy machine must not depose the host before the test means it to.
+		p.lobby, err = client.Create(t.Context(), muster.LobbyOptions{HostWait: time.Hour})
 	} else {
 		p.lobby, err = client.Join(t.Context(), muster.Join{Code: code})
 	}

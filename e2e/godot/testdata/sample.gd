@@ -32,6 +32,8 @@ func obey(line):
 			control(words[1]).text = words[2]
 			if words[1] == "SaySomething":
 				control(words[1]).text_submitted.emit(words[2])
+		"wait":
+			main.get_node("Muster").lobby.update({"host_wait_seconds": int(words[1])})
 		"chase":
 			goal = int(words[1])
 		"photograph":
@@ -48,7 +50,7 @@ func _process(_delta):
 	var view := {
 		"code": lobby.code, "members": lobby.members.size(), "ready": lobby.members.filter(func(m): return m.ready).size(),
 		"chat": control("Chat").get_parsed_text(), "news": main.news.text, "board": main.board.text, "saved": saved_board(lobby),
-		"id": get_multiplayer().get_unique_id(), "players": {}, "scores": {}, "coins": [],
+		"id": get_multiplayer().get_unique_id(), "players": {}, "scores": {}, "coins": [], "wait": int(lobby.state.get("host_wait_seconds", 0)),
 		"route": lobby.get_link(lobby.members[-1].id if lobby.is_owner() else lobby.owner_id).get("route", ""),
 	}
 	for entry in main.board.text.split("    ", false):

@@ -82,6 +82,8 @@ func (s *Score) Enter(ctx context.Context, plan Plan, config muster.Config) (cli
 		return nil, nil, err
 	}
 	if plan.Code == "" {
+		// A lossy line or a busy machine would now and then depose the host, which restarts the stream.
+		plan.Lobby.HostWait = time.Hour
 		lobby, err = client.Create(ctx, plan.Lobby)
 	} else {
 		lobby, err = client.Join(ctx, muster.Join{Code: plan.Code})
