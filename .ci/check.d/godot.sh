@@ -23,7 +23,9 @@ func _initialize() -> void:
 SCRIPT
 cd "$project"
 export XDG_DATA_HOME=$project/.home XDG_CONFIG_HOME=$project/.home XDG_CACHE_HOME=$project/.home
-timeout 300 "$godot" --headless --import >log 2>&1 || { cat log; exit 1; }
+# Having imported a new extension, Godot may abort as it exits (godotengine/godot#111048).
+# That is let pass: check.gd fails unless the import did its work.
+timeout 300 "$godot" --headless --import >log 2>&1 || [ $? = 134 ] || { cat log; exit 1; }
 mapfile -t scripts < <(find . -name '*.gd' -printf 'res://%P\n')
 timeout 120 "$godot" --headless --script check.gd -- "${scripts[@]}" 2>&1 | tee -a log
 ! grep -A1 ERROR log
