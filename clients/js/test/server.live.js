@@ -120,11 +120,11 @@ test("the gate lets in only a good ticket, whatever the host's date", async (t) 
   await gate.judges("altered", `${header}.${encoded({ ...claims, jti: "new" })}.${signature}`, "ticket_invalid");
   await gate.judges("session token", bo.session.token, "ticket_invalid");
   await gate.judges("not text", 7, "ticket_invalid");
+  // The coordinator's time is shifted for one gate. Shifting this process's clock would upset every timer in it.
   for (const [shift, code] of [[60000, "ticket_expired"], [-60000, "ticket_invalid"]]) {
-    const ticket = await joined.ticket(), time = performance.now();
-    const clock = t.mock.method(performance, "now", () => time + shift);
-    await gate.judges(`${shift} ms later`, ticket, code);
-    clock.mock.restore();
+    const ticket = await joined.ticket(), { time } = await ada.call("ping", {});
+    const misled = { url, call: async () => ({ time: new Date(Date.parse(time) + shift).toISOString() }) };
+    await (await door(t, misled, hosted, PATIENT)).judges(`${shift} ms later`, ticket, code);
   }
 
   assert((await fetch(`${adminUrl}/admin/v1/keys/rotate`, { method: "POST", body: "{}", headers: { Authorization: `Bearer ${adminToken}` } })).ok);
