@@ -4,6 +4,7 @@ package browser_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -13,6 +14,19 @@ import (
 )
 
 func TestMain(m *testing.M) { browser.OnLAN(m) }
+
+func TestNoAddressOfTheLANComesLate(t *testing.T) {
+	browser.NeedLAN(t)
+	addresses, err := net.InterfaceAddrs()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, address := range addresses {
+		if ip := address.(*net.IPNet).IP; !ip.IsLoopback() && ip.String() != browser.LANAddress {
+			t.Errorf("%s would make Chromium give up a page once it is ready", ip)
+		}
+	}
+}
 
 // room is a server, and a page for players on another origin.
 type room struct {

@@ -90,6 +90,7 @@ func (b *Browser) open(url string, window bool) *Tab {
 	tab := &Tab{target: made.TargetID, session: made.SessionID, wire: b.wire}
 	tab.Page = Page{t: b.t, evaluate: tab.evaluate}
 	tab.Call("Runtime.enable", nil, nil)
+	tab.Call("Log.enable", nil, nil)
 	tab.Resize(1280, 720)
 	tab.Go(url)
 	return tab

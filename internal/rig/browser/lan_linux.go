@@ -41,13 +41,15 @@ func OnLAN(m *testing.M) {
 }
 
 func plugIn() error {
-	// A browser offers only the interface that has the default route.
+	// A browser offers only the interface that has the default route. Neither end
+	// gets an IPv6 address: it would come a second or two late, and Chromium gives
+	// up what it is loading when the network changes.
 	output, err := exec.Command("sh", "-ec", `PATH=$PATH:/usr/sbin:/sbin
 		ip link set lo up
 		ip link add lan type veth peer name wall
 		ip link set wall addrgenmode none up
 		ip address add `+LANAddress+`/24 dev lan
-		ip link set lan up
+		ip link set lan addrgenmode none up
 		ip route add default dev lan`).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("%w: %s", err, output)

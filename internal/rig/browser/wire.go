@@ -73,6 +73,7 @@ func (w *wire) receive(m message) {
 	defer w.mu.Unlock()
 	var event struct {
 		ExceptionDetails exception
+		Entry            struct{ Text, URL string }
 		Args             []struct {
 			Value       any
 			Description string
@@ -89,6 +90,8 @@ func (w *wire) receive(m message) {
 		w.thrown = append(w.thrown, event.ExceptionDetails.Error())
 	case "Runtime.consoleAPICalled":
 		w.console = append(w.console, fmt.Sprint(event.Args))
+	case "Log.entryAdded": // The browser's own complaints, such as a script that did not load.
+		w.console = append(w.console, event.Entry.Text+" "+event.Entry.URL)
 	}
 }
 
