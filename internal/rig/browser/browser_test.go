@@ -38,3 +38,17 @@ func TestATabCanBeUsedAndSeen(t *testing.T) {
 	}
 	tab.Close()
 }
+
+func TestAClickFollowsAButtonThatMoves(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><body onclick="said.append(event.target.id)">
+			<div id=wrong hidden style="height: 100px"></div><button id=right>Go</button><p id=said></p>
+			<script>addEventListener("pointerover", () => (wrong.hidden = false))</script>`)
+	}))
+	t.Cleanup(site.Close)
+	tab := browser.Chromium(t).Open(site.URL)
+	tab.Click("#right")
+	if got := tab.Text("#said"); got != "right" {
+		t.Errorf("clicked %q", got)
+	}
+}

@@ -49,21 +49,43 @@ func (tab *Tab) Go(url string) {
 }
 
 // Click waits until an element is enabled and uncovered, and clicks its middle.
+// If the page moves meanwhile, the click does nothing and is aimed again.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.Wait(`((e) => {
-		if (e.disabled || !e.checkVisibility()) return false;
-		e.scrollIntoView({block: "nearest"});
-		const box = e.getBoundingClientRect();
-		window.clickAt = {x: box.x + box.width / 2, y: box.y + box.height / 2};
-		return e.contains(document.elementFromPoint(clickAt.x, clickAt.y));
-	})(` + element(selector) + `)`)
-	var at struct{ X, Y float64 }
-	tab.Eval("clickAt", &at)
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		tab.Call("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+	for range maxClicks {
+		tab.Wait(aim + "(() => " + element(selector) + ")")
+		var at struct{ X, Y float64 }
+		tab.Eval("aimed", &at)
+		for _, kind := range []string{"mousePressed", "mouseReleased"} {
+			tab.Call("Input.dispatchMouseEvent", object{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+		}
+		// A click that lands may load another page, where this has no answer.
+		if missed, _ := tab.value("Boolean(window.aimed)"); string(missed) != "true" {
+			return
+		}
+		tab.t.Logf("a click missed %s", selector)
 	}
+	tab.t.Fatalf("%s moved from under %d clicks", selector, maxClicks)
 }
+
+const maxClicks = 10
+
+// aim keeps an element's middle in window.aimed until a click lands on it, and
+// until then keeps the mouse from all else.
+const aim = `((find) => {
+	const e = find();
+	if (e.disabled || !e.checkVisibility()) return false;
+	e.scrollIntoView({block: "nearest"});
+	const box = e.getBoundingClientRect(), at = {x: box.x + box.width / 2, y: box.y + box.height / 2};
+	if (!e.contains(document.elementFromPoint(at.x, at.y))) return false;
+	window.aimed = at;
+	for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) addEventListener(type, (event) => {
+		if (window.aimed !== at) return;
+		if (!find()?.contains(event.target)) event.preventDefault(), event.stopImmediatePropagation();
+		else if (type === "click") window.aimed = null;
+	}, {capture: true, once: true});
+	return true;
+})`
 
 // Type replaces the text of a field.
 func (tab *Tab) Type(selector, text string) {
