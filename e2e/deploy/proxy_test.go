@@ -3,7 +3,9 @@
 package deploy
 
 import (
+	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,9 +15,11 @@ import (
 
 	"github.com/muster-net/muster/coordinator/protocol"
 	"github.com/muster-net/muster/internal/rig"
+	"github.com/muster-net/muster/internal/rig/cable"
 	"github.com/muster-net/muster/internal/rig/certrig"
 	"github.com/muster-net/muster/internal/rig/musterrig"
 	"github.com/muster-net/muster/internal/rig/natlab"
+	"github.com/muster-net/muster/internal/rig/wire"
 )
 
 func write(t *testing.T, dir, name, text string) string {
@@ -64,9 +68,22 @@ func TestTheProxyExamplesCarryAPlayer(t *testing.T) {
 			if result.Code != 0 || !strings.Contains(result.Stdout, "ok    websocket") {
 				t.Errorf("%+v", result)
 			}
-			escrow := write(t, dir, "escrow", strings.Repeat("x", protocol.MaxHostEscrow))
-			if reply := curl("/v1/lobbies/x/escrow/host?term=1", "-T", escrow); !strings.Contains(reply, fmt.Sprintf("%q", protocol.Unauthorized)) {
-				t.Errorf("the largest escrow does not reach Muster: %s", reply)
+
+			// A real host sends it. A refusal would come in mid-upload, where curl may lose it.
+			direct := cable.Between(wire.Listen(), func(_ context.Context, network, address string) (conn net.Conn, err error) {
+				server.Do(func() { conn, err = net.Dial(network, address) })
+				return conn, err
+			}, "127.0.0.1:7780")
+			defer direct.Close()
+			host := wire.Guest(t, direct.URL, "Ada")
+			lobby := host.Lobby("lobby.create", nil)
+			world, bearer := strings.Repeat("x", protocol.MaxHostEscrow), "Authorization: Bearer "+host.Session.Token
+			path := fmt.Sprintf("/v1/lobbies/%s/escrow/host?term=%d", lobby.ID, lobby.Term)
+			if reply := curl(path, "-H", bearer, "-T", write(t, dir, "world", world), "-w", "%{http_code} %{errormsg}"); reply != "204 " {
+				t.Fatalf("the largest escrow does not reach Muster: %s", reply)
+			}
+			if reply := curl(path, "-H", bearer); reply != world {
+				t.Errorf("%d bytes of it came back: %.200s", len(reply), reply)
 			}
 		})
 	}
