@@ -3,9 +3,7 @@
 package deploy
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,10 +68,7 @@ func TestTheProxyExamplesCarryAPlayer(t *testing.T) {
 			}
 
 			// A real host sends it. A refusal would come in mid-upload, where curl may lose it.
-			direct := cable.Between(wire.Listen(), func(_ context.Context, network, address string) (conn net.Conn, err error) {
-				server.Do(func() { conn, err = net.Dial(network, address) })
-				return conn, err
-			}, "127.0.0.1:7780")
+			direct := cable.Between(wire.Listen(), server.DialContext, "127.0.0.1:7780")
 			defer direct.Close()
 			host := wire.Guest(t, direct.URL, "Ada")
 			lobby := host.Lobby("lobby.create", nil)

@@ -97,10 +97,9 @@ func newStack(t *testing.T, built *image, lab *natlab.Lab, services map[string]s
 }
 
 // dial reaches a service by name, from outside.
-func (s *stack) dial(_ context.Context, network, address string) (conn net.Conn, err error) {
+func (s *stack) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	name, port, _ := net.SplitHostPort(address)
-	s.outside.Do(func() { conn, err = net.Dial(network, net.JoinHostPort(s.hosts[name].IP.String(), port)) })
-	return conn, err
+	return s.outside.DialContext(ctx, network, net.JoinHostPort(s.hosts[name].IP.String(), port))
 }
 
 // inside prepares a command that runs as the service does.

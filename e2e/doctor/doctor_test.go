@@ -5,7 +5,6 @@
 package doctor
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -144,10 +143,7 @@ func TestAProxyThatDropsTheUpgrade(t *testing.T) {
 	s := newSite(t)
 	s.serve("")
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "127.0.0.1:7780"})
-	proxy.Transport = &http.Transport{DisableKeepAlives: true, DialContext: func(_ context.Context, network, address string) (conn net.Conn, err error) {
-		s.server.Do(func() { conn, err = net.Dial(network, address) })
-		return conn, err
-	}}
+	proxy.Transport = &http.Transport{DisableKeepAlives: true, DialContext: s.server.DialContext}
 	var listener net.Listener
 	var err error
 	if s.server.Do(func() { listener, err = net.Listen("tcp", ":80") }); err != nil {

@@ -24,9 +24,7 @@ func TestAStrangerGetsLittleFromTheRelayAndLeavesNothing(t *testing.T) {
 		burst, perSecond, batch = 5000, 500, 50
 	)
 	lab := play.NewLab(t)
-	var conn net.Conn
-	var err error
-	lab.Server().Do(func() { conn, err = net.Dial("udp", net.JoinHostPort(lab.Host.IP.String(), play.RelayPort)) })
+	conn, err := lab.Server().DialContext(t.Context(), "udp", net.JoinHostPort(lab.Host.IP.String(), play.RelayPort))
 	must(t, err)
 	defer conn.Close()
 	began, answered, answer := time.Now(), 0, make([]byte, 2000)

@@ -3,7 +3,6 @@
 package nat
 
 import (
-	"context"
 	"encoding/binary"
 	"encoding/json"
 	"hash/fnv"
@@ -122,11 +121,7 @@ func TestARepeatedHandshakeMakesOneLink(t *testing.T) {
 
 // clientOn makes its connections from a host of the lab.
 func clientOn(host *natlab.Host) (*http.Client, *websocket.Dialer) {
-	dial := func(_ context.Context, network, address string) (conn net.Conn, err error) {
-		host.Do(func() { conn, err = net.Dial(network, address) })
-		return conn, err
-	}
-	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}, &websocket.Dialer{NetDialContext: dial}
+	return &http.Client{Transport: &http.Transport{DialContext: host.DialContext, DisableKeepAlives: true}}, &websocket.Dialer{NetDialContext: host.DialContext}
 }
 
 // handMade is a member that speaks to the coordinator without an SDK.

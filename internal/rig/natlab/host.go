@@ -2,7 +2,9 @@ package natlab
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -67,6 +69,12 @@ func (h *Host) Do(f func()) {
 	done := make(chan struct{})
 	h.work <- func() { defer close(done); f() }
 	<-done
+}
+
+// DialContext is net.Dialer's, on the host. It takes an address, not a name.
+func (h *Host) DialContext(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	h.Do(func() { conn, err = new(net.Dialer).DialContext(ctx, network, address) })
+	return conn, err
 }
 
 // Start is cmd.Start on the host. The process is killed when the lab goes.
