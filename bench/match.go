@@ -18,7 +18,11 @@ import (
 
 func (b *bench) match() {
 	const section = "Matchmaking"
-	out := tool("go", "test", "./lobby/match", "-run", "^$", "-bench", "Match$/^(1v1|5v5)$", "-cpu", "1", "-benchtime", "3x", "-count", strconv.Itoa(b.Trials))
+	// The sizes take turns, as servers do. With -count, all of one's trials would come first.
+	var out string
+	for range b.Trials {
+		out += tool("go", "test", "./lobby/match", "-run", "^$", "-bench", "Match$/^(1v1|5v5)$", "-cpu", "1", "-benchtime", "3x")
+	}
 	fill := func(r *row, contender, benchmark string) {
 		lines := regexp.MustCompile(`(?m)^BenchmarkMatch/`+benchmark+`\s+\d+\s+(\d+) ns/op`).FindAllStringSubmatch(out, -1)
 		if len(lines) == 0 {
