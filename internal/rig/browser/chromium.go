@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/muster-net/muster/internal/rig"
@@ -40,8 +41,15 @@ var stayLocal = []string{
 func Chromium(t testing.TB, flags ...string) *Browser {
 	t.Helper()
 	program := rig.Need(t, "chromium")
+	folder := profile(t)
+	// A killed Chromium leaves its socket's folder, which lies outside the profile.
+	t.Cleanup(func() {
+		if socket, err := os.Readlink(filepath.Join(folder, "SingletonSocket")); err == nil {
+			_ = os.RemoveAll(filepath.Dir(socket))
+		}
+	})
 	flags = append(flags, "--headless", "--disable-gpu", "--no-first-run", "--mute-audio",
-		"--remote-debugging-pipe", "--user-data-dir="+profile(t))
+		"--remote-debugging-pipe", "--user-data-dir="+folder)
 	if !isolated() {
 		flags = append(flags, stayLocal...)
 	}
