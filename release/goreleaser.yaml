@@ -26,7 +26,7 @@ nfpms:
     description: Lobbies, matchmaking and peer-to-peer networking for any game
     license: MIT
     section: net
-    dependencies: [ca-certificates, passwd]
+    dependencies: [ca-certificates, init-system-helpers, passwd]
     contents:
       - {src: release/debian/muster.service, dst: /lib/systemd/system/muster.service}
       - {src: deploy/muster.yaml, dst: /etc/muster/muster.yaml, type: config|noreplace}
@@ -36,6 +36,7 @@ nfpms:
     scripts:
       postinstall: release/debian/postinst
       preremove: release/debian/prerm
+      postremove: release/debian/postrm
 
 checksum:
   disable: true

@@ -8,7 +8,10 @@ done
 ip link set lo up
 PATH=/usr/sbin:/usr/bin
 
-dpkg -i "$DIST/muster_${VERSION}_amd64.deb"
+package=$DIST/muster_${VERSION}_amd64.deb
+enabled=/etc/systemd/system/multi-user.target.wants/muster.service
+dpkg -i "$package"
+test -e $enabled
 unit=/lib/systemd/system/muster.service
 systemd-analyze verify $unit
 muster version
@@ -36,8 +39,14 @@ chown -R muster: /var/lib/muster
 start
 stop
 
-dpkg -i "$DIST/muster_${VERSION}_amd64.deb"
+dpkg --remove muster
+dpkg -i "$package"
+test -e $enabled
+systemctl disable muster
+dpkg -i "$package"
+test ! -L $enabled
 grep -q '^  - id: arena' /etc/muster/muster.yaml
+systemctl enable muster
 dpkg --purge muster
-test ! -e /usr/bin/muster -a -s /var/lib/muster/muster.db
+test ! -L $enabled -a ! -e /usr/bin/muster -a -s /var/lib/muster/muster.db
 echo "the data is kept"
