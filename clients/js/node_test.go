@@ -51,6 +51,10 @@ func TestThePackageGivesATypeScriptGameItsTypes(t *testing.T) {
 	for name, text := range map[string]string{
 		"package.json": `{"type": "module"}`,
 		"game.ts": `import { Client, type Member } from "muster-sdk";
+			import { Lockstep, over } from "muster-sdk/netcode/lockstep";
+			import { Authority } from "muster-sdk/netcode/authority";
+			import { Objects } from "muster-sdk/netcode/objects";
+			export const netcode = [Lockstep, Authority, Objects, over];
 			const client = new Client({ game: "g", url: "http://localhost" });
 			client.on("joined", (lobby) => lobby.on("member_joined", ({ member }) => member satisfies Member));
 			// @ts-expect-error: there is no such event.
