@@ -49,6 +49,14 @@ func TestPortZeroIsPrintedAsTheRealPort(t *testing.T) {
 	server.Stop()
 }
 
+func TestTheGreetingSaysWherePlayersAreSentForTheRelay(t *testing.T) {
+	t.Parallel()
+	server := musterrig.Start(t, "--public-ip", "127.0.0.9")
+	if log := server.Log(); !strings.Contains(log, "players are sent to 127.0.0.9\n") {
+		t.Error(log)
+	}
+}
+
 func TestANodeAloneGeneratesItsSecretsOnce(t *testing.T) {
 	t.Parallel()
 	server := musterrig.StartWith(t, musterrig.Options{Env: []string{"MUSTER_SECRET=", "MUSTER_ADMIN_TOKEN="}})

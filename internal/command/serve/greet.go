@@ -21,7 +21,11 @@ func greet(w io.Writer, s *settings.Settings, running *server.Server) {
 	}
 	fmt.Fprintf(&out, "Muster %s\n", version.String())
 	line("players", running.URL, "")
-	line("relay", running.RelayAddress, "STUN and TURN, over UDP and TCP")
+	relay := "STUN and TURN, over UDP and TCP"
+	if s.PublicIP != "" {
+		relay += "; players are sent to " + s.PublicIP
+	}
+	line("relay", running.RelayAddress, relay)
 	line("", running.RelayTLSURL, "")
 	line("auth", running.AuthAddress, "for coordinators")
 	admin := "/metrics"
